@@ -1,0 +1,1 @@
+"""leafid names the species of a leaf from a photo."""

@@ -1,0 +1,1 @@
+"""Settings, the error tree and shared value types."""

@@ -1,0 +1,1 @@
+"""The in-memory index, fusion, calibration and the location prior."""

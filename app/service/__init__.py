@@ -1,0 +1,1 @@
+"""Use cases, the worker pool, and keeping the index current."""

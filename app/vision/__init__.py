@@ -1,0 +1,1 @@
+"""Pixels to a leaf and its descriptors."""
