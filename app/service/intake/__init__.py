@@ -1,0 +1,1 @@
+"""Pictures and their labels on the way into and out of a library."""

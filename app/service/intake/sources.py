@@ -1,0 +1,132 @@
+"""Labelled pictures from `<Species>/<picture>` folders, a zip, or a manifest."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from app.core.errors import InputError
+from app.core.names import looks_binomial, parse_name
+from app.core.tables import TABLE_SUFFIXES
+from app.service.intake.files import File, Problem, folder_files, open_zip, zip_files
+from app.service.intake.listing import Labelled, Listing, Taxon
+from app.service.intake.manifest import MANIFEST_STEM, SPECIES_LIST, read_manifest, read_species_list
+
+# Folders that sort species rather than name one: splits of a data set, years, families.
+_GROUPING = re.compile(
+    r"(.*[\W_])?(train(ing)?|test(ing)?|val(id(ation)?)?|data(set)?|images?|photos?|pictures?|scans?|leaves"
+    r"|collection|library|herbarium|arboretum)|(19|20)\d\d|[a-z]+aceae",
+    re.IGNORECASE,
+)
+
+
+@contextmanager
+def open_labelled(path: Path, *, pictures: Path | None = None) -> Iterator[Listing]:
+    """List a source; its files can be read until the block ends. No picture is decoded.
+
+    `pictures` is the folder or zip with a manifest's pictures, by default the manifest's own folder.
+    """
+    for given in (path, pictures):
+        if given and not given.exists():
+            raise InputError(f"{given} does not exist.")
+    listing = Listing()
+    with ExitStack() as stack:
+
+        def files_in(place: Path) -> list[File]:
+            if place.is_dir():
+                return list(folder_files(place, listing.problems))
+            return list(zip_files(stack.enter_context(open_zip(place)), listing.problems))
+
+        named = File(path.name, path.stat().st_size, path)
+        if path.is_file() and named.suffix in TABLE_SUFFIXES:
+            _from_manifest(named, files_in(pictures or path.parent), listing)
+        elif pictures:
+            raise InputError(f"A separate place for pictures goes with a manifest, and {path} is not one.")
+        elif path.is_file() and named.is_picture():
+            raise InputError(f"{path} is a single picture. Put it in a folder named after its species.")
+        else:
+            _from_tree(files_in(path), path.resolve().name.removesuffix(".zip"), listing)
+        if not (listing.pictures or listing.problems or listing.bare_taxa):
+            raise InputError(
+                f"{path} has no labelled pictures. Give <Species>/<picture> folders, a zip of them, "
+                "or a CSV or xlsx manifest with the columns 'file' and 'species'."
+            )
+        yield listing
+
+
+def _from_tree(files: list[File], own_name: str, listing: Listing) -> None:
+    wrapper = os.path.commonprefix([file.name.split("/")[:-1] for file in files])
+    tables = [
+        file for file in files if file.suffix in TABLE_SUFFIXES and file.name.count("/") == len(wrapper)
+    ]
+    for table in tables:
+        if Path(table.name).stem.lower() == MANIFEST_STEM:
+            listing.notes.append(f"Species and other details come from {table.name}.")
+            return _from_manifest(table, files, listing)
+    tables = [table for table in tables if table.suffix != ".txt"]
+    pictures = []
+    for file in files:
+        if file.is_picture():
+            pictures.append(file)
+        elif file not in tables:
+            listing.problems.append(
+                Problem(file.name, "It is not a JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP.")
+            )
+    folders = {picture.name.rpartition("/")[0] for picture in pictures}
+    if len(tables) == 1 and len(folders) == 1 and not looks_binomial(Path(own_name, *folders).name):
+        listing.notes.append(f"Species and other details come from {tables[0].name}.")
+        return _from_manifest(tables[0], files, listing)
+    listing.notes += [
+        f"{table.name} is not used: species come from folder names. To use it, name it manifest{table.suffix}."
+        for table in tables
+    ]
+    return _from_folders(pictures, folders, own_name, listing)
+
+
+def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
+    read_manifest(manifest, files, listing)
+    beside = manifest.name[: manifest.name.rfind("/") + 1] + SPECIES_LIST
+    for file in files:
+        if file.name == beside != manifest.name:
+            read_species_list(file, listing)
+
+
+def _from_folders(pictures: list[File], folders: set[str], own_name: str, listing: Listing) -> None:
+    shared = len(os.path.commonprefix([folder.split("/") for folder in folders if folder]))
+    taxa: dict[str, Taxon | str] = {}
+    for folder in sorted(folders):
+        parts = folder.split("/") if folder else []
+        if folders == {""} and _names_species(own_name):
+            parts = [own_name]
+        try:
+            if not parts or (len(folders) == 1 and all(map(_GROUPING.fullmatch, parts))):
+                raise InputError("It has no species. Put it in a folder named after its species.")
+            species = _species_folder(parts, shared)
+            taxa[folder] = Taxon(parse_name(species))
+        except InputError as error:
+            taxa[folder] = str(error)
+            continue
+        if species != parts[-1] and not any(note.startswith("Subfolders") for note in listing.notes):
+            listing.notes.append(f"Subfolders count as their species: {folder} is read as {species}.")
+    for picture in pictures:
+        taxon = taxa[picture.name.rpartition("/")[0]]
+        if isinstance(taxon, Taxon):
+            listing.pictures.append(Labelled(picture, taxon))
+        else:
+            listing.problems.append(Problem(picture.name, taxon))
+
+
+def _species_folder(parts: Sequence[str], shared: int) -> str:
+    """The folder that reads as a Latin name, or else the outermost that neither wraps nor groups the rest."""
+    latin = [part for part in parts if _names_species(part)]
+    if latin:
+        genus = latin[0].replace("_", " ").lower().split()[0]
+        below = [part for part in parts[shared:] if part in latin]
+        same_genus = [part for part in below if part.lower().startswith(genus)]
+        return same_genus[-1] if same_genus else (below or latin)[0]
+    return next((part for part in parts[shared:] if not _GROUPING.fullmatch(part)), parts[-1])
+
+
+def _names_species(folder: str) -> bool:
+    return looks_binomial(folder) and not _GROUPING.fullmatch(folder)
