@@ -35,3 +35,69 @@ class UnavailableError(LeafidError):
 
 class ModelUnavailableError(UnavailableError):
     code = "model_unavailable"
+
+
+class BusyError(UnavailableError):
+    code = "busy"
+
+
+class NotReadyError(UnavailableError):
+    code = "not_ready"
+
+
+class WorkerFailedError(UnavailableError):
+    """The worker process died or ran out of time on this job."""
+
+    code = "worker_failed"
+
+
+class StoreUnavailableError(UnavailableError):
+    code = "store_unavailable"
+
+
+class StorageFullError(StoreUnavailableError):
+    code = "storage_full"
+
+
+class SlowUploadError(InputError):
+    code = "slow_upload"
+
+
+class NotFoundError(LeafidError):
+    code = "not_found"
+
+
+class ConflictError(LeafidError):
+    """The request is sound, but what the library holds stands in its way."""
+
+    code = "conflict"
+
+
+class EmptyLibraryError(ConflictError):
+    code = "empty_library"
+
+
+class AccessError(LeafidError):
+    """No key was sent, or one that is unknown or revoked."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(AccessError):
+    """The key is good, but its role is too low."""
+
+    code = "forbidden"
+
+
+class QuotaError(LeafidError):
+    code = "too_many_pending"
+
+
+class SetupError(LeafidError):
+    """Whoever runs leafid has to change a setting or the installation."""
+
+    code = "setup"
+
+
+class SchemaError(SetupError):
+    code = "wrong_schema"

@@ -1,0 +1,5 @@
+"""`leafid serve`."""
+
+
+def add_parser(commands) -> None:
+    pass

@@ -1,0 +1,15 @@
+"""What a key may do."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    """Each role includes those above it."""
+
+    IDENTIFY = "identify"
+    CONTRIBUTE = "contribute"
+    ADMIN = "admin"
+
+    def covers(self, other: "Role") -> bool:
+        order = list(Role)
+        return order.index(self) >= order.index(other)
