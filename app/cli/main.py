@@ -8,7 +8,7 @@ from importlib import import_module
 
 from app.core.errors import LeafidError
 
-COMMANDS = ("serve",)
+COMMANDS = ("serve", "explore")
 INTERRUPTED = 130
 
 

@@ -1,0 +1,204 @@
+"""A report as a list of blocks, written as one self-contained page, `summary.json` and a CSV per table."""
+
+import base64
+import json
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from app.core.errors import InputError
+from app.core.names import clean_text
+from app.core.tables import write_csv
+
+PAGE = "report.html"
+MAX_ROWS = 600
+"""A longer table is cut short on the page. Its CSV is whole."""
+
+
+class Cell(NamedTuple):
+    text: str
+    number: float | None = None
+    """What a numeric column sorts by."""
+    bar: float | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Without rows, the page shows `empty` in its place. The CSV is always written, so none is left stale."""
+
+    kind: ClassVar[str] = "table"
+    name: str
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""
+    empty: str = "There are none."
+    percents: Collection[str] = ()
+    bars: Collection[str] = ()
+    """Percentages that are also drawn."""
+    hidden: Collection[str] = ()
+    """Columns for the CSV only."""
+    limit: int = MAX_ROWS
+    wide: bool = False
+    folded: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in self.frame.columns if column not in self.hidden]
+
+    def is_numeric(self, column: str) -> bool:
+        return bool(self.frame[column].dtype.kind in "iuf")
+
+    def cells(self) -> Iterator[list[Cell]]:
+        columns = self.columns
+        for row in self.frame[columns].head(self.limit).itertuples(index=False):
+            yield [self._cell(column, value) for column, value in zip(columns, row, strict=True)]
+
+    def _cell(self, column: str, value: Any) -> Cell:
+        if pd.isna(value):
+            return Cell("–")
+        if isinstance(value, bool | np.bool_):
+            return Cell("yes" if value else "no")
+        if isinstance(value, str):
+            return Cell(value)
+        if column in self.bars or column in self.percents:
+            return Cell(percent(value), float(value), float(value) if column in self.bars else None)
+        if isinstance(value, int | np.integer) or abs(value) >= 1000:
+            return Cell(f"{value:,.0f}", float(value))
+        if column.endswith("_p") and value < 0.001:
+            return Cell("<0.001", float(value))
+        return Cell(f"{value:.{3 if abs(value) < 10 else 1}f}", float(value))
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: ClassVar[str] = "plot"
+    title: str
+    svg: bytes
+    caption: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    """Stands where the data cannot support an analysis."""
+
+    kind: ClassVar[str] = "note"
+    title: str
+    caption: str
+    wide: bool = False
+
+
+class Tile(NamedTuple):
+    label: str
+    value: str
+    detail: str
+
+
+class Thumbnail(NamedTuple):
+    jpeg: bytes | None
+    label: str
+    file: str
+
+
+class Card(NamedTuple):
+    heading: str
+    detail: str
+    pictures: Sequence[Thumbnail]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The first rows of a table as pictures, with the table folded beneath."""
+
+    kind: ClassVar[str] = "gallery"
+    table: Table
+    cards: Sequence[Card]
+    wide: bool = False
+
+
+Block = Table | Plot | Note | Gallery
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    intro: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    subtitle: str
+    tiles: Sequence[Tile]
+    notes: Sequence[str]
+    sections: Sequence[Section]
+    summary: dict[str, Any]
+
+    def tables(self) -> Iterator[Table]:
+        for section in self.sections:
+            for block in section.blocks:
+                if isinstance(block, Table | Gallery):
+                    yield block if isinstance(block, Table) else block.table
+
+    def in_brief(self, page: Path) -> str:
+        """For the terminal."""
+        tiles = (f"{tile.label}: {tile.value} ({tile.detail})" for tile in self.tiles)
+        lines = [self.title, self.subtitle, *tiles, *(f"Note: {note}" for note in self.notes), f"Report: {page}"]
+        return "\n".join(map(clean_text, lines))
+
+    def write(self, folder: Path) -> Path:
+        """Returns the page's path."""
+        check_folder(folder)
+        for table in self.tables():
+            values = table.frame.astype(object).where(table.frame.notna(), None)
+            rows = ([_short(value) for value in row] for row in values.itertuples(index=False))
+            with (folder / f"{table.name}.csv").open("w", newline="", encoding="utf-8") as file:
+                write_csv(file, list(table.frame.columns), rows)
+        summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
+        (folder / "summary.json").write_text(summary + "\n", "utf-8", "replace")
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("app.study"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+        page = templates.get_template("report.html").render(report=self)
+        (folder / PAGE).write_text(page, "utf-8", "replace")
+        return folder / PAGE
+
+
+def check_folder(folder: Path) -> None:
+    """Call this before a long study, so that a bad `--out` does not cost its work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Give --out another folder.") from None
+
+
+def percent(share: float) -> str:
+    """Never rounds a miss away to 100%."""
+    return f"{min(share, 0.999) if share < 1 - 1e-9 else share:.1%}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    """The first few names, for a sentence."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def _short(value: object) -> object:
+    return float(f"{value:.9g}") if isinstance(value, float | np.floating) else value

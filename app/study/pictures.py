@@ -1,0 +1,117 @@
+"""The labelled pictures that a study is made of: from folders, a zip or a manifest, or the stored library."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from app.core.errors import EmptyLibraryError, InputError, LeafidError
+from app.core.names import Name
+from app.core.settings import Settings
+from app.service.intake.sources import open_labelled
+from app.service.pool import Pool
+from app.study.page import count, some
+
+LIBRARY = "the stored library"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Picture:
+    file: str
+    read: Callable[[], bytes]
+    species: Name
+    family: str | None = None
+    specimen: str | None = None
+    side: str | None = None
+    capture: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    pictures: list[Picture]
+    notes: list[str] = field(default_factory=list)
+    synonyms: dict[str, Name] = field(default_factory=dict)
+    """The accepted name for the key of each former one."""
+
+
+@contextmanager
+def open_source(path: Path | None, settings: Settings) -> Iterator[Source]:
+    """Without a path, the stored library. The pictures can be read until the block ends."""
+    with _listed(path) if path else _stored(settings) as source:
+        yield source
+
+
+def worked(
+    pool: Pool,
+    pictures: list[Picture],
+    submit: Callable[[Picture, bytes], Future[T]],
+    *,
+    label: str,
+    progress: bool,
+) -> Iterable[tuple[Picture, T | LeafidError]]:
+    """Each picture with the result of its job, in order. A file that cannot be read fails like its job."""
+
+    def job(picture: Picture) -> Future[T]:
+        try:
+            return submit(picture, picture.read())
+        except InputError as error:
+            failed: Future[T] = Future()
+            failed.set_exception(error)
+            return failed
+
+    results = pool.stream((picture, job(picture)) for picture in pictures)
+    return tqdm(results, label, len(pictures), unit=" pictures", disable=not progress, leave=False)
+
+
+@contextmanager
+def _listed(path: Path) -> Iterator[Source]:
+    with open_labelled(path) as listing:
+        name = path.resolve().name
+        notes = list(listing.notes)
+        problems = [f"{problem.where} ({problem.why.rstrip('.')})" for problem in listing.problems]
+        if not listing.pictures:
+            raise InputError(f"{path} has no labelled picture that can be used: {some(problems, 3)}.")
+        if problems:
+            notes.append(f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}.")
+        pictures = [
+            Picture(
+                each.file.name, each.file.read, each.taxon.name, each.taxon.family, each.specimen, each.side, each.kind
+            )
+            for each in listing.pictures
+        ]
+        yield Source(name, pictures, notes)
+
+
+@contextmanager
+def _stored(settings: Settings) -> Iterator[Source]:
+    # SQLAlchemy is slow to import, and a study of files does without it.
+    from app.store import references, species
+    from app.store.schema import open_database
+
+    with open_database(settings, write=False) as database, database.read() as connection:
+        taxa = {each.id: each for each in species.list_species(connection)}
+        names = {each.id: Name(each.name, each.authorship, each.key) for each in taxa.values()}
+        pictures = [
+            Picture(
+                f"{each.details.filename or 'reference'} #{each.id}",
+                partial(references.original, connection, each.id),
+                names[each.species_id],
+                taxa[each.species_id].family,
+                each.details.specimen_id,
+                each.details.side and str(each.details.side),
+                each.details.capture and str(each.details.capture),
+            )
+            for each in references.stream(connection)
+        ]
+        if not pictures:
+            raise EmptyLibraryError("The library is empty. Run `leafid import`, or give a folder of pictures.")
+        synonyms = {key: names[each.id] for each in taxa.values() for key in each.synonyms}
+        yield Source(LIBRARY, pictures, synonyms=synonyms)

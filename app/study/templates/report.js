@@ -1,0 +1,22 @@
+for (const heading of document.querySelectorAll("th")) {
+  heading.addEventListener("click", () => {
+    const body = heading.closest("table").tBodies[0];
+    const sign = heading.ariaSort === "ascending" ? -1 : 1;
+    for (const other of heading.parentElement.cells) other.ariaSort = null;
+    heading.ariaSort = sign > 0 ? "ascending" : "descending";
+    const order = (a, b) =>
+      a.matches(".none") - b.matches(".none") ||
+      sign * (a.dataset.v ? a.dataset.v - b.dataset.v : a.textContent.localeCompare(b.textContent));
+    const column = heading.cellIndex;
+    body.append(...[...body.rows].sort((a, b) => order(a.cells[column], b.cells[column])));
+  });
+}
+
+for (const filter of document.querySelectorAll("input[type=search]")) {
+  filter.addEventListener("input", () => {
+    const wanted = filter.value.trim().toLowerCase();
+    for (const row of filter.nextElementSibling.querySelectorAll("tbody tr")) {
+      row.hidden = !row.textContent.toLowerCase().includes(wanted);
+    }
+  });
+}
