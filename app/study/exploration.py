@@ -53,14 +53,21 @@ def explore(
     leaves = select(add_labels(table, labels) if labels else table, by=by, traits=traits, drop=drop)
 
     size = leaves.traits.shape
-    found = _Findings(summary={"source": name, "leaves": size[0], "traits": list(leaves.traits), "by": leaves.by})
+    found = _Findings(
+        summary={"source": name, "leaves": size[0], "traits": list(leaves.traits), "by": leaves.by}
+    )
     found.tiles.append(Tile("Leaves", f"{size[0]:,}", f"with {count(size[1], 'trait')} each"))
     _discriminants(leaves, found)
     _components(leaves, found, measured)
     subtitle = f"Principal components and linear discriminants{f', by {leaves.by}' if leaves.by else ''}."
     notes += leaves.notes
     return Report(
-        f"Leaf traits of {name}", subtitle, found.tiles, notes, found.sections, found.summary | {"notes": notes}
+        f"Leaf traits of {name}",
+        subtitle,
+        found.tiles,
+        notes,
+        found.sections,
+        found.summary | {"notes": notes},
     )
 
 
@@ -91,7 +98,9 @@ def _measured(
         for picture, result in worked(pool, source.pictures, submit, label="Measuring", progress=progress):
             own = {name: getattr(picture, name) for name in known} | {"species": picture.species.scientific}
             failed = isinstance(result, LeafidError)
-            rows += [own | row for row in ([{"file": picture.file, "error": str(result)}] if failed else result)]
+            rows += [
+                own | row for row in ([{"file": picture.file, "error": str(result)}] if failed else result)
+            ]
     table = pd.DataFrame(rows, columns=[*COLUMNS[:1], *known, *COLUMNS[1:]])
     types = dict.fromkeys(TRAIT_COLUMNS, "float") | dict.fromkeys(("page", "leaf"), "Int64")
     return source.name, table.astype(types), source.notes
@@ -127,7 +136,9 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
     if small := list(sizes.index[sizes < MIN_GROUP]):
         leaves.notes.append(f"In the PCA only, for having fewer than {MIN_GROUP} pictures: {some(small)}.")
     if unlabelled := int((leaves.groups == UNLABELLED).sum()):
-        leaves.notes.append(f"In the PCA only, for having no {leaves.by}: {count(unlabelled, 'leaf', 'leaves')}.")
+        leaves.notes.append(
+            f"In the PCA only, for having no {leaves.by}: {count(unlabelled, 'leaf', 'leaves')}."
+        )
 
     result = projections.lda(traits, groups)
     predicted = projections.cross_validated(traits, groups, leaves.units[kept])
@@ -139,7 +150,11 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
     found.tiles += [
         Tile("Groups", f"{groups.nunique():,}", f"by {leaves.by}; the largest holds {percent(baseline)}"),
         Tile("Cross-validated LDA accuracy", percent(accuracy.value), interval),
-        Tile("Best single trait", percent(best["variance_between_groups"]), f"of {best['trait']} lies between groups"),
+        Tile(
+            "Best single trait",
+            percent(best["variance_between_groups"]),
+            f"of {best['trait']} lies between groups",
+        ),
     ]
     found.summary["lda"] = {
         "groups": groups.nunique(),
@@ -151,7 +166,7 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
     }
     intro = (
         "The directions that best set the groups apart. The picture is fitted to every leaf and so flatters them. "
-        f"The accuracy is not: in {FOLDS}-fold cross-validation, each leaf is named by a model that has seen "
+        f"Trust the accuracy: in {FOLDS}-fold cross-validation, each leaf is named by a model that has seen "
         "neither it nor its picture or specimen."
     )
     if (inputs := projections.lda_inputs(traits, groups)) < traits.shape[1]:
@@ -169,7 +184,9 @@ def _why_no_lda(leaves: Leaves, traits: pd.DataFrame, groups: "pd.Series[str]") 
     if not leaves.by:
         return "The leaves have no species. Name a column of labels with --by, or add one with --labels."
     if groups.nunique() < 2:
-        return f"LDA takes two groups of at least {MIN_GROUP} pictures, and {leaves.by} has {groups.nunique()}."
+        return (
+            f"LDA takes two groups of at least {MIN_GROUP} pictures, and {leaves.by} has {groups.nunique()}."
+        )
     if not (traits.groupby(groups).nunique() > 1).any(axis=None):
         return "No trait varies within any group."
     return None
@@ -177,10 +194,14 @@ def _why_no_lda(leaves: Leaves, traits: pd.DataFrame, groups: "pd.Series[str]") 
 
 def _named(groups: "pd.Series[str]") -> tuple[list[str], str]:
     """The groups that get a colour, and a sentence if that is not all of them."""
-    sizes = groups[groups != UNLABELLED].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    sizes = (
+        groups[groups != UNLABELLED].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
     if len(sizes) <= plots.MAX_GROUPS:
         return sorted(sizes.index), ""
-    return sorted(sizes.index[:CROWD_NAMED]), f"The {CROWD_NAMED} largest of the {len(sizes):,} groups are shown."
+    return sorted(
+        sizes.index[:CROWD_NAMED]
+    ), f"The {CROWD_NAMED} largest of the {len(sizes):,} groups are shown."
 
 
 def _scatter(title: str, result: Projection, groups: "pd.Series[str]", most: int) -> Plot:
@@ -196,7 +217,9 @@ def _axes_blocks(
     first = result.loadings.iloc[:, :PCA_AXES]
     # Each axis's heaviest trait, then each axis's second, and so on.
     heaviest = first.abs().rank(ascending=False).min(axis=1).nsmallest(LOADED_TRAITS).index
-    drawn = first.loc[heaviest].iloc[first.loc[heaviest].abs().to_numpy().argmax(axis=1).argsort(kind="stable")]
+    drawn = first.loc[heaviest].iloc[
+        first.loc[heaviest].abs().to_numpy().argmax(axis=1).argsort(kind="stable")
+    ]
     variance = pd.DataFrame({"share": result.shares, "cumulative": result.shares.cumsum()})
     labels = leaves.names.loc[result.scores.index].assign(group=leaves.groups)
     if predicted is not None:
@@ -212,8 +235,21 @@ def _axes_blocks(
             percents=variance.columns,
             folded=True,
         ),
-        Table(f"{stem}_loadings", "Every loading", result.loadings.reset_index(names="trait"), hidden=later, folded=True),
-        Table(f"{stem}_scores", "Every leaf's place", labels.join(result.scores), hidden=later, limit=100, folded=True),
+        Table(
+            f"{stem}_loadings",
+            "Every loading",
+            result.loadings.reset_index(names="trait"),
+            hidden=later,
+            folded=True,
+        ),
+        Table(
+            f"{stem}_scores",
+            "Every leaf's place",
+            labels.join(result.scores),
+            hidden=later,
+            limit=100,
+            folded=True,
+        ),
     ]
 
 
@@ -235,7 +271,8 @@ def _confusion_tables(groups: "pd.Series[str]", predicted: "pd.Series[str]") -> 
 def _separation(traits: pd.DataFrame, groups: "pd.Series[str]", ranking: pd.DataFrame) -> Section:
     named, caption = _named(groups)
     panels = {
-        trait: {name: traits[trait][groups == name] for name in named} for trait in ranking["trait"].head(BOXED_TRAITS)
+        trait: {name: traits[trait][groups == name] for name in named}
+        for trait in ranking["trait"].head(BOXED_TRAITS)
     }
     return Section(
         "Traits that separate",

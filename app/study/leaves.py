@@ -17,6 +17,8 @@ SPECIES = "species"
 UNLABELLED = "(no label)"
 MAX_MISSING = 0.1
 """A trait that more of the leaves lack is left out. Otherwise those leaves are."""
+MAX_CONSTANT = 0.95
+"""A trait with one value in more of the leaves is left out: standardising would blow up its few others."""
 MIN_LEAVES = 3
 IDENTIFIERS = ("id", "file", "page", "leaf")
 _ALIASES = {SPECIES: ("scientificName", "taxon")}
@@ -78,7 +80,9 @@ def add_labels(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         raise InputError(f"No {key} of {path.name} is among the leaves, whose first is '{own.iloc[0]}'.")
     labels = labels.drop(columns=_find(labels, key)).apply(_text).groupby(theirs)
     if (conflicts := (labels.nunique() > 1).any(axis=1)).any():
-        raise InputError(f"{path.name} has rows that disagree about {some(list(conflicts.index[conflicts]))}.")
+        raise InputError(
+            f"{path.name} has rows that disagree about {some(list(conflicts.index[conflicts]))}."
+        )
     added = labels.first().reindex(own).set_axis(table.index)
     return table.drop(columns=[name for column in added if (name := _find(table, str(column)))]).join(added)
 
@@ -97,7 +101,7 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
     if text := [name for name in chosen if name not in numeric]:
         raise InputError(f"--traits: the column '{text[0]}' does not hold measurements.")
     values = table[[name for name in dict.fromkeys(chosen) if name not in dropped]].astype(float)
-    values = _complete(table, values, notes)
+    values = _varying(_complete(table, values, notes), notes, asked_for=bool(traits))
     if len(values) < MIN_LEAVES or values.shape[1] < 2:
         raise InputError(
             f"Exploring takes at least {MIN_LEAVES} leaves and 2 traits that vary, and there are {len(values)} and "
@@ -105,10 +109,14 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
         )
     table = table.loc[values.index]
     if (flags := _find(table, "flags")) and (flagged := _text(table[flags]).dropna().str.len().gt(0).sum()):
-        notes.append(f"{count(int(flagged), 'leaf', 'leaves')} with a flag, such as cut off or touching, kept in.")
+        notes.append(
+            f"{count(int(flagged), 'leaf', 'leaves')} with a flag, such as cut off or touching, kept in."
+        )
     groups = _spelled_alike(_text(table[by]), by == SPECIES) if by else pd.Series(UNLABELLED, table.index)
     names = table[[name for key in IDENTIFIERS if (name := _find(table, key)) and name != by]]
-    return Leaves(names if names.shape[1] else table.index.to_frame(), values, by, groups, _units(table), notes)
+    return Leaves(
+        names if names.shape[1] else table.index.to_frame(), values, by, groups, _units(table), notes
+    )
 
 
 def _default_traits(table: pd.DataFrame, numeric: list[str], notes: list[str]) -> list[str]:
@@ -121,7 +129,9 @@ def _default_traits(table: pd.DataFrame, numeric: list[str], notes: list[str]) -
     sizes = {
         pixels: metric
         for trait in TRAITS
-        if trait.metric_name and (pixels := _find(table, trait.name)) and (metric := _find(table, trait.metric_name))
+        if trait.metric_name
+        and (pixels := _find(table, trait.name))
+        and (metric := _find(table, trait.metric_name))
     }
     if not sizes:
         return known
@@ -130,9 +140,13 @@ def _default_traits(table: pd.DataFrame, numeric: list[str], notes: list[str]) -
     if not scaled.any():
         notes.append("Sizes are in pixels, so they compare only if all pictures were taken at one scale.")
     elif not scaled.all():
-        notes.append(f"Sizes are left out, since only {scaled.sum():,} of {len(table):,} leaves have a scale.")
+        notes.append(
+            f"Sizes are left out, since only {scaled.sum():,} of {len(table):,} leaves have a scale."
+        )
     # Where a leaf lay in its picture says nothing about the leaf.
-    placed = [name for trait in TRAITS if "position" in trait.depends_on for name in (trait.name, trait.metric_name)]
+    placed = [
+        name for trait in TRAITS if "position" in trait.depends_on for name in (trait.name, trait.metric_name)
+    ]
     return [name for name in known if name not in unwanted and column_key(name) not in map(_key, placed)]
 
 
@@ -143,9 +157,15 @@ def _complete(table: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd
     values = values.drop(columns=gappy)
     if (incomplete := values.isna().any(axis=1)).any():
         notes.append(f"Left out, for lacking a trait: {_rows(table[incomplete])}.")
-    values = values[~incomplete]
-    if constant := list(values.columns[values.max() - values.min() <= 1e-12 * values.abs().max()]):
-        notes.append(f"Left out, for being the same in every leaf: {some(constant)}.")
+    return values[~incomplete]
+
+
+def _varying(values: pd.DataFrame, notes: list[str], *, asked_for: bool) -> pd.DataFrame:
+    same = pd.DataFrame(
+        np.isclose(values, values.median(), rtol=1e-12, atol=0), columns=values.columns
+    ).mean()
+    if constant := list(same.index[(same == 1) if asked_for else (same > MAX_CONSTANT)]):
+        notes.append(f"Left out, for being the same in all or nearly all leaves: {some(constant)}.")
     return values.drop(columns=constant)
 
 

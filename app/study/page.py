@@ -150,7 +150,13 @@ class Report:
     def in_brief(self, page: Path) -> str:
         """For the terminal."""
         tiles = (f"{tile.label}: {tile.value} ({tile.detail})" for tile in self.tiles)
-        lines = [self.title, self.subtitle, *tiles, *(f"Note: {note}" for note in self.notes), f"Report: {page}"]
+        lines = [
+            self.title,
+            self.subtitle,
+            *tiles,
+            *(f"Note: {note}" for note in self.notes),
+            f"Report: {page}",
+        ]
         return "\n".join(map(clean_text, lines))
 
     def write(self, folder: Path) -> Path:

@@ -80,10 +80,18 @@ def _listed(path: Path) -> Iterator[Source]:
         if not listing.pictures:
             raise InputError(f"{path} has no labelled picture that can be used: {some(problems, 3)}.")
         if problems:
-            notes.append(f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}.")
+            notes.append(
+                f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}."
+            )
         pictures = [
             Picture(
-                each.file.name, each.file.read, each.taxon.name, each.taxon.family, each.specimen, each.side, each.kind
+                each.file.name,
+                each.file.read,
+                each.taxon.name,
+                each.taxon.family,
+                each.specimen,
+                each.side,
+                each.kind,
             )
             for each in listing.pictures
         ]
@@ -112,6 +120,8 @@ def _stored(settings: Settings) -> Iterator[Source]:
             for each in references.stream(connection)
         ]
         if not pictures:
-            raise EmptyLibraryError("The library is empty. Run `leafid import`, or give a folder of pictures.")
+            raise EmptyLibraryError(
+                "The library is empty. Run `leafid import`, or give a folder of pictures."
+            )
         synonyms = {key: names[each.id] for each in taxa.values() for key in each.synonyms}
         yield Source(LIBRARY, pictures, synonyms=synonyms)

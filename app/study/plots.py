@@ -122,7 +122,7 @@ def boxes(
             medianprops={"color": COLOURS[0], "linewidth": 2},
             whiskerprops={"color": COLOURS[0]},
             capprops={"color": COLOURS[0]},
-            flierprops={"marker": ".", "markersize": 3, "markeredgecolor": "#7d877f", "rasterized": True},
+            flierprops={"marker": ".", "markersize": 3, "markeredgecolor": "#7d877f"},
         )
         axes.set(title=_cut(title), xlabel=x)
         if log:
@@ -155,7 +155,7 @@ def bars(frame: pd.DataFrame, *, x: str, y: str) -> Figure:
 
 @_svg
 def scree(shares: "pd.Series[float]") -> Figure:
-    figure = Figure((HALF, 3.6))
+    figure = Figure((HALF, 4.6))
     axes = figure.subplots()
     names, totals = list(shares.index), shares.cumsum()
     axes.bar(names, shares, color=COLOURS[0], label="each")
@@ -197,17 +197,17 @@ def projection(points: pd.DataFrame, groups: "pd.Series[str]", named: Sequence[s
     others = ~groups.isin(named)
     legend_height = 0.2 * math.ceil((len(named) + 1) / 6)
     figure = Figure((FULL, rows * (2.7 if columns == 5 else 4.3) + legend_height))
-    size = float(np.clip(400 / math.sqrt(len(points)), 5, 30)) * (0.5 if columns == 5 else 1)
+    size = float(np.clip(28 / len(points) ** 0.25, 2.5, 6)) * (0.7 if columns == 5 else 1)
     if not pairs:  # one axis: spread the points sideways, a band for each group
         bands = groups.map({name: number for number, name in enumerate(named)}).fillna(-1)
         points = points.assign(**{"": np.random.default_rng(0).uniform(-0.3, 0.3, len(points)) - bands})
         pairs = [(points.columns[0], "")]
+    layers = [(points[others], {"color": GREY, "marker": "o"})]
+    layers += [(points[groups == name], _look(number, by_colour=True)) for number, name in enumerate(named)]
     for axes, (x, y) in zip(figure.subplots(rows, columns, squeeze=False).flat, pairs, strict=True):
-        axes.scatter(points[x][others], points[y][others], size, GREY, alpha=0.4, lw=0, rasterized=True)
-        for number, name in enumerate(named):
-            own, look = points[groups == name], _look(number, by_colour=True)
-            line = 0.9 if look["marker"] == "x" else 0
-            axes.scatter(own[x], own[y], size, **look, alpha=0.75, lw=line, rasterized=True)
+        for own, look in layers:
+            edge = 0.9 if look["marker"] == "x" else 0
+            axes.plot(own[x], own[y], ls="", ms=size, mew=edge, alpha=0.75, rasterized=True, **look)
         axes.set(xlabel=x, ylabel=y, **({} if y else {"yticks": []}))
     handles = [Line2D([], [], linestyle="", **_look(number, by_colour=True)) for number in range(len(named))]
     labels = [_cut(name, 28) for name in named]

@@ -52,7 +52,9 @@ def lda_inputs(traits: pd.DataFrame, groups: "pd.Series[str]") -> int:
     return int(min(traits.shape[1], max(1, (len(traits) - groups.nunique()) // LEAVES_PER_INPUT)))
 
 
-def cross_validated(traits: pd.DataFrame, groups: "pd.Series[str]", units: "pd.Series[int]") -> "pd.Series[str]":
+def cross_validated(
+    traits: pd.DataFrame, groups: "pd.Series[str]", units: "pd.Series[int]"
+) -> "pd.Series[str]":
     """Each leaf's group as told by an LDA, scaling included, that has seen no leaf of its unit."""
     # Deal the shuffled units of each group round the folds, which is stratified for any number of groups.
     order = groups.groupby(units).first().sample(frac=1, random_state=0).sort_values(kind="stable").index

@@ -141,7 +141,9 @@ def weight_curve(weights: Values, hits: NDArray[Any], trials: int) -> WeightCurv
     design = np.vander(weights, 3)
     if _separated(design, hits, trials):
         best = weights[hits == hits.max()]
-        where = f"weight {best[0]:g}" if len(best) == 1 else f"{len(best)} weights, {best[0]:g} to {best[-1]:g}"
+        where = (
+            f"weight {best[0]:g}" if len(best) == 1 else f"{len(best)} weights, {best[0]:g} to {best[-1]:g}"
+        )
         raise UnsupportedError(f"no finite fit; right in {hits.max()} of {trials} at {where}")
     fit = GLM(np.column_stack([hits, trials - hits]), design, family=Binomial()).fit()
     flat = stats.binom.logpmf(hits, trials, hits.mean() / trials).sum()
