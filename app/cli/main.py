@@ -8,7 +8,7 @@ from importlib import import_module
 
 from app.core.errors import LeafidError
 
-COMMANDS = ("serve", "explore")
+COMMANDS = ("serve", "explore", "measure", "marker_sheet")
 INTERRUPTED = 130
 
 

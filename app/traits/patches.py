@@ -1,0 +1,185 @@
+"""Each leaf of a page cut out at measuring resolution: automatically, as in the paper, or by a mask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numba import njit
+
+from app.core.arrays import Bytes, Mask, Rgb
+from app.core.errors import InputError, LeafidError, TooLargeError
+from app.traits.outline import Doubles
+from app.traits.view import MAX_SIDE, View, stretch
+from app.vision.decode import decode
+from app.vision.segment import find_leaves
+
+MAX_LEAVES = 1000
+MIN_AREA = 30
+"""Pixels. Anything smaller has no shape to measure."""
+MIN_SHARE = 0.002
+"""Of the largest region's area: a smaller one in a user's mask is a speck."""
+PAPER_BLUR = 55
+ZOOM_TO = 500
+"""A smaller leaf is enlarged, up to four times, so that its edge falls between the picture's pixels."""
+
+BAND = 3
+"""Coarse pixels either side of the coarse edge, within which the true edge is looked for."""
+REACH = 6
+"""Coarse pixels around a spot, from which its leaf and backdrop colours are taken."""
+MIN_CONTRAST = 12
+_NOTHING, _LEAF, _BACKDROP = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Patch:
+    rgb: Rgb
+    mask: Mask
+    origin: tuple[int, int]
+    """Its top left pixel in the view."""
+    zoom: int = 1
+
+    def to_view(self, points: Doubles) -> Doubles:
+        return np.asarray((points + 0.5) / self.zoom - 0.5 + self.origin)
+
+
+def automatic(view: View) -> Iterator[Patch]:
+    """Leaves are found in the reduced picture; their edges are then decided again, pixel by pixel."""
+    masks = find_leaves(view.small)
+    taken = np.bitwise_or.reduce(masks) if masks else None
+    for mask in masks:
+        assert taken is not None
+        x, y, width, height = cv2.boundingRect(mask)
+        rows = slice(max(y - REACH, 0), min(y + height + REACH, mask.shape[0]))
+        columns = slice(max(x - REACH, 0), min(x + width + REACH, mask.shape[1]))
+        top, bottom = (round(row * view.size[1] / mask.shape[0]) for row in (rows.start, rows.stop))
+        left, right = (round(col * view.size[0] / mask.shape[1]) for col in (columns.start, columns.stop))
+        rgb = view.rgb[top:bottom, left:right]
+        zoom = min(max(round(ZOOM_TO / max(rgb.shape[:2])), 1), 4)
+        if zoom > 1:
+            rgb = np.asarray(cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
+        fine = refine(rgb, mask[rows, columns], taken[rows, columns])
+        if cv2.countNonZero(fine) >= MIN_AREA * zoom**2:
+            yield Patch(rgb, fine, (left, top), zoom)
+
+
+def refine(rgb: Rgb, coarse: Mask, taken: Mask) -> Mask:
+    """The mask at the picture's size. `taken` is the coarse mask of all leaves, this one included.
+
+    Near the coarse edge, a pixel is leaf if it is over half as far from the local backdrop colour as the
+    local leaf colour is. That puts the edge in the middle of its blur, whatever the colours are.
+    """
+    depth = np.minimum(cv2.distanceTransform(coarse, cv2.DIST_L1, 3, dstType=cv2.CV_8U), BAND)
+    near = np.ones((2 * BAND - 1,) * 2, np.uint8)
+    spine = (depth > 0) & (depth == cv2.dilate(depth, near))  # reaches into stalks and needles too
+    samples = np.where(spine, _LEAF, _BACKDROP * (cv2.dilate(taken, near) == 0)).astype(np.uint8)
+    band = cv2.dilate(coarse, np.ones((2 * BAND + 1,) * 2, np.uint8)) & (depth < BAND)
+    band &= coarse | (cv2.dilate(taken - coarse, near) == 0)
+    # Single pixels, not means: a thin stalk keeps its own colour.
+    colours = cv2.resize(rgb, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    fine = np.asarray(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    backdrop = np.array(cv2.mean(colours, (samples == _BACKDROP).view(np.uint8))[:3])
+    if (samples == _BACKDROP).any():
+        _decide(np.require(rgb, requirements=["C", "W"]), colours, samples, band, backdrop, fine)
+    return without_specks(fine)
+
+
+@njit(cache=True)
+def _decide(rgb: Rgb, colours: Rgb, samples: Bytes, band: Mask, backdrop: Doubles, fine: Mask) -> None:
+    rows, columns = band.shape
+    height, width = fine.shape
+    weights = 1 / (4 + np.arange(2 * REACH**2 + 1.0)) ** 2
+    sums = np.empty((3, 4))
+    for row in range(rows):
+        for column in range(columns):
+            if not band[row, column]:
+                continue
+            sums[:] = 0
+            for y in range(max(row - REACH, 0), min(row + REACH + 1, rows)):
+                for x in range(max(column - REACH, 0), min(column + REACH + 1, columns)):
+                    kind = samples[y, x]
+                    if kind != _NOTHING:
+                        weight = weights[(y - row) ** 2 + (x - column) ** 2]
+                        for channel in range(3):
+                            sums[kind, channel] += weight * colours[y, x, channel]
+                        sums[kind, 3] += weight
+            if sums[_LEAF, 3] == 0:
+                continue
+            if sums[_BACKDROP, 3] == 0:  # a small hole or a narrow sinus
+                sums[_BACKDROP, :3] = backdrop
+                sums[_BACKDROP, 3] = 1
+            contrast = 0.0
+            for channel in range(3):
+                sums[_BACKDROP, channel] /= sums[_BACKDROP, 3]
+                contrast += (sums[_LEAF, channel] / sums[_LEAF, 3] - sums[_BACKDROP, channel]) ** 2
+            if contrast < MIN_CONTRAST**2:
+                continue
+            for y in range(round(row * height / rows), round((row + 1) * height / rows)):
+                for x in range(round(column * width / columns), round((column + 1) * width / columns)):
+                    distance = 0.0
+                    for channel in range(3):
+                        distance += (rgb[y, x, channel] - sums[_BACKDROP, channel]) ** 2
+                    fine[y, x] = 4 * distance > contrast
+
+
+def without_specks(mask: Mask) -> Mask:
+    """Clears, in place, the pieces under 0.5% of the largest."""
+    pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    areas = [cv2.contourArea(piece) for piece in pieces]
+    least = 0.005 * max(areas, default=0)
+    cv2.drawContours(
+        mask, [p for p, area in zip(pieces, areas, strict=True) if area < least], -1, 0, cv2.FILLED
+    )
+    return mask
+
+
+def as_in_paper(view: View) -> Iterator[Patch]:
+    """Grey, a 55×55 Gaussian blur and Otsu's threshold. Regions that hold no leaf are left out."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), (PAPER_BLUR, PAPER_BLUR), 0)
+    _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    _, labels = cv2.connectedComponents(dark)
+    coarse = cv2.resize(labels, view.small.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    used = np.zeros(labels.max() + 1, bool)
+    used[0] = True
+    for mask in find_leaves(view.small):
+        overlap = np.bincount(coarse[mask > 0], minlength=len(used))
+        chosen = (overlap > 0.02 * overlap.sum()) & ~used
+        used |= chosen
+        if chosen.any():
+            yield _cropped(view, chosen.view(np.uint8)[labels])
+
+
+def from_user(view: View, data: bytes) -> Iterator[Patch]:
+    """Every connected region of a black and white picture is a leaf. The backdrop is the rim's colour."""
+    try:
+        drawn = decode(data, max_side=MAX_SIDE)
+    except LeafidError as error:
+        raise type(error)(f"The mask cannot be used. {error}") from None
+    (width, height), (photo_width, photo_height) = drawn.size, view.photo_size
+    if abs(height - width * photo_height / photo_width) > 1 + 0.005 * height:
+        raise InputError(
+            f"The mask has {width}×{height} pixels and the photo {photo_width}×{photo_height}. "
+            "Give a mask with the proportions of the upright photo."
+        )
+    grey = cv2.cvtColor(drawn.rgb, cv2.COLOR_RGB2GRAY)
+    low, high, _, _ = cv2.minMaxLoc(grey)
+    _, white = cv2.threshold(grey, (low + high) / 2, 255, cv2.THRESH_BINARY)
+    if np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]]).mean() > 127:
+        white = cv2.bitwise_not(white)
+    warp = stretch(view.photo_size, (white.shape[1], white.shape[0])) @ view.to_photo
+    white = cv2.warpPerspective(white, warp, view.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((white > 127).view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    leaves = np.flatnonzero(areas >= max(MIN_AREA, MIN_SHARE * areas.max(initial=0))) + 1
+    if len(leaves) > MAX_LEAVES:
+        raise TooLargeError(f"The mask has {len(leaves)} regions; the limit is {MAX_LEAVES}.")
+    for label in leaves:
+        x, y, width, height, _ = stats[label].tolist()
+        window = np.s_[y : y + height, x : x + width]
+        yield Patch(view.rgb[window], (labels[window] == label).view(np.uint8), (x, y))
+
+
+def _cropped(view: View, mask: Mask) -> Patch:
+    x, y, width, height = cv2.boundingRect(mask)
+    window = np.s_[y : y + height, x : x + width]
+    return Patch(view.rgb[window], mask[window].copy(), (x, y))

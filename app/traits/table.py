@@ -1,0 +1,164 @@
+"""The one table of traits: it orders the CSV, and feeds the OpenAPI schema and docs/traits.md.
+
+Importing this is cheap: NumPy is not loaded.
+"""
+
+from dataclasses import dataclass
+
+VERSION = "traits-1"
+"""Changes whenever a trait of the same picture would."""
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    group: str
+    unit: str
+    formula: str
+    paper_column: str | None
+    """Its column in the tables of Lakshika and Talagala; None for a trait that is not one of their 52."""
+    depends_on: tuple[str, ...] = ()
+    """Which of "rotation", "position" and "resolution" change it, for one and the same leaf."""
+    unstable: bool = False
+    """A slight change of the outline can move it far."""
+
+    @property
+    def metric_name(self) -> str | None:
+        """The column that holds it in millimetres, for a trait that is measured in pixels."""
+        suffix = {"px": "_mm", "px²": "_mm2"}.get(self.unit)
+        return suffix and self.name + suffix
+
+    @property
+    def power(self) -> int:
+        """1 for a length, 2 for an area, 0 for anything that has no scale."""
+        return {"px": 1, "px²": 2}.get(self.unit, 0)
+
+
+def _size(name: str, unit: str, formula: str, column: str | None, *, unstable: bool = False) -> Trait:
+    return Trait(name, "shape" if column else "blade", unit, formula, column, ("resolution",), unstable)
+
+
+def _ratio(name: str, formula: str, column: str) -> Trait:
+    return Trait(name, "shape", "ratio", formula, column)
+
+
+def _centre(axis: str, edge: str) -> Trait:
+    formula = f"Centroid of the blade, from the {edge} edge"
+    return Trait(f"centre_{axis}", "shape", "px", formula, f"c{axis}", ("position", "resolution"))
+
+
+_SHAPE = (
+    _size("area", "px²", "Area of the blade, its holes closed", "area"),
+    _size("perimeter", "px", "Length of the blade's outer outline", "perimeter"),
+    _size("length", "px", "Long side of the smallest rectangle around the blade", "physiological_length"),
+    _size("width", "px", "Short side of that rectangle", "physiological_width"),
+    _size("diameter", "px", "Greatest distance between two points of the outline", "diameter"),
+    _size("equivalent_diameter", "px", "√(4·area / π)", "equivalent_diameter"),
+    _centre("x", "left"),
+    _centre("y", "top"),
+    _ratio("eccentricity", "√(1 − b²/a²) of the ellipse with the blade's second moments", "eccentriciry"),
+    _ratio("aspect_ratio", "width / length", "aspect_ratio"),
+    _ratio("circularity", "4π·area / perimeter²", "circularity"),
+    _ratio("compactness", "perimeter² / area", "compactness"),
+    _ratio("rectangularity", "area / (length·width)", "rectangularity"),
+    _ratio("narrow_factor", "diameter / width", "NF"),
+    _ratio("perimeter_ratio_diameter", "perimeter / diameter", "Perimeter_ratio_diameter"),
+    _ratio("perimeter_ratio_width", "perimeter / width", "Perimeter_ratio_length"),
+    _ratio("perimeter_ratio_length_width", "perimeter / (length + width)", "Perimeter_ratio_lw"),
+    _ratio("perimeter_convexity", "Perimeter of the convex hull / perimeter", "perimeter_convexity"),
+    _ratio("area_convexity", "(area of the convex hull − area) / area", "area_convexity"),
+    _ratio("area_ratio_convexity", "area / area of the convex hull (solidity)", "area_ratio_convexity"),
+    Trait(
+        "convex_points",
+        "shape",
+        "count",
+        "Corners of the convex hull, simplified to within 0.25% of the diameter",
+        "No_of_Convex_points",
+        unstable=True,
+    ),
+)
+
+_BLADE = (
+    _size(
+        "blade_length",
+        "px",
+        "From where the petiole joins the blade to the apex; without a petiole, the extent of the long axis",
+        None,
+    ),
+    _size("blade_width", "px", "Extent of the blade at a right angle to blade_length", None),
+    _size("petiole_length", "px", "Length of the stalk along its curve; 0 if there is none", None),
+    _size("area_without_holes", "px²", "area − hole_area", None),
+    _size("hole_area", "px²", "Area of the backdrop that the blade encloses", None),
+)
+
+_TEXTURE = tuple(
+    Trait(f"texture_{name}", "texture", unit, formula, column)
+    for name, unit, formula, column in (
+        ("contrast", "grey level²", "Σ (a − b)²·h(a, b)", "contrast"),
+        ("correlation", "ratio", "(Σ a·b·h(a, b) − μ²) / σ²", "correlation_texture"),
+        ("inverse_difference_moment", "ratio", "Σ h(a, b) / (1 + (a − b)²)", "inverse_difference_moments"),
+        ("entropy", "bit", "−Σ h(a, b)·log₂ h(a, b)", "entropy"),
+    )
+)
+
+_COLOUR = tuple(
+    Trait(
+        f"{prefix}_{channel}",
+        "colour",
+        "sRGB level, 0–255",
+        f"{statistic} of the {channel} channel over the blade, holes left out",
+        f"{prefix.title()}_{channel[0].upper()}_val",
+    )
+    for prefix, statistic in (("mean", "Mean"), ("std", "Standard deviation"))
+    for channel in ("red", "green", "blue")
+)
+
+_SCAGNOSTICS = tuple(
+    Trait(f"{name}_{plot}", "scagnostics", "ratio", formula, f"{name.title()}_{plot}", (), unstable)
+    for plot in ("contour", "polar")
+    for name, formula, unstable in (
+        ("outlying", "Length of the tree edges at outliers / length of the tree", True),
+        ("skewed", "1 − c·(1 − (q90 − q50) / (q90 − q10))", True),
+        ("clumpy", "Largest 2·(share of points in the lesser cluster)·(1 − its longest edge / gap)", True),
+        ("sparse", "c·q90", False),
+        ("striated", "Share of tree edges that run on nearly straight at both ends", False),
+        ("convex", "c·area of the alpha shape / area of the convex hull", True),
+        ("skinny", "1 − √(4π·area) / perimeter, of the alpha shape", True),
+        ("stringy", "(nodes of degree 2 / nodes of degree 2 or more)³", False),
+        ("monotonic", "Squared correlation of the cells, weighted by their counts", False),
+    )
+)
+
+_OUTLINE = (
+    *(
+        Trait(
+            f"{name}_points",
+            "outline",
+            "count",
+            f"Separate places where the radius reaches its {extreme}, to within 2% of the greatest radius",
+            column,
+            unstable=True,
+        )
+        for name, extreme, column in (
+            ("max", "maximum", "No_of_max_ponits"),
+            ("min", "minimum", "No_of_min_points"),
+        )
+    ),
+    Trait(
+        "contour_correlation",
+        "outline",
+        "ratio",
+        "Pearson correlation of the outline's x and y, as it lies in the picture",
+        "correlation",
+        ("rotation",),
+    ),
+)
+
+TRAITS = (*_SHAPE, *_BLADE, *_TEXTURE, *_COLOUR, *_SCAGNOSTICS, *_OUTLINE)
+PAPER_TRAITS = tuple(trait for trait in TRAITS if trait.paper_column)
+
+TRAIT_COLUMNS = {
+    **{t.metric_name: (t.unit.replace("px", "mm"), t.formula) for t in TRAITS if t.metric_name},
+    **{t.name: (t.unit, t.formula) for t in TRAITS},
+}
+"""The unit and formula of each column of numbers, in the CSV's order."""
