@@ -61,11 +61,11 @@ def opened(data: bytes) -> Iterator[Image.Image]:
         raise UnreadableImageError(f"The picture is damaged or cut short ({error}). Send it again.") from None
 
 
-def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> Photo:
+def decode(data: bytes, *, max_side: int | None = None, page: int = 0, slack: float = 0.25) -> Photo:
     """Decode one page, reduced so that its long side is at most `max_side`. Transparency becomes white.
 
-    A JPEG is reduced by its decoder, which is several times faster, and may then be up to a quarter smaller
-    than asked.
+    A JPEG is reduced by its decoder, which is several times faster, and may then fall short of `max_side`
+    by the share `slack`.
     """
     with opened(data) as image:
         if page:
@@ -76,7 +76,7 @@ def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> Photo:
                 f"The picture has {width}×{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
             )
         side = min(max_side or math.inf, max(width, height))
-        ratio = 0.75 * side / max(width, height)
+        ratio = (1 - slack) * side / max(width, height)
         image.draft(None, (math.ceil(width * ratio), math.ceil(height * ratio)))
         image.load()
         if image.format == "TIFF":  # its loader has turned it upright

@@ -1,0 +1,117 @@
+"""The paper's search: nearest neighbours by histogram intersection, shape and texture fused by weight."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from numba import njit
+
+from app.core.arrays import Bytes, Floats
+from app.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
+from app.core.types import Method
+from app.search.confidence import LEADERS, Calibration, Evidence, shipped_calibration
+from app.search.ranking import Ranking
+from app.search.rows import GONE, Rows, Slots, View, as_matrix, best_per_species
+
+
+@njit(cache=True, nogil=True)
+def _distances(data: Bytes, slots: Slots, queries: Bytes, start: int, stop: int) -> Floats:
+    """Queries × rows: 1 − Σ min(query, row) / Σ query, over the bins from `start` to `stop`.
+
+    The bytes are square roots, so the smaller of two bins is the square of the smaller byte.
+    """
+    out = np.zeros((len(queries), len(slots)), np.float32)
+    totals = (queries[:, start:stop].astype(np.float32) ** 2).sum(axis=1) + 1
+    for row in range(len(slots)):
+        if slots[row] != GONE:
+            bins = data[row, start:stop]
+            for number in range(len(queries)):
+                query = queries[number, start:stop]
+                shared = np.int32(0)
+                for i in range(len(bins)):
+                    least = np.int16(min(bins[i], query[i]))
+                    shared = np.int32(shared + np.int32(least) * np.int32(least))
+                out[number, row] = 1 - shared / totals[number]
+    return out
+
+
+class HistogramIndex:
+    """Holds descriptors of any one length, so that each texture variant can have its own."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        self._rows = Rows()
+        self._calibration = calibration or shipped_calibration(Method.HISTOGRAMS)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(
+        self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
+    ) -> None:
+        if len(descriptors):
+            self._rows.add(reference_ids, self._rows.slots_for(species_ids), as_matrix(descriptors))
+
+    def remove(self, reference_ids: Iterable[int]) -> None:
+        self._rows.remove(reference_ids)
+
+    def search(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weight: float | None = None,
+        exclude: Collection[int] = (),
+    ) -> Ranking:
+        weight = DEFAULT_SHAPE_WEIGHT if shape_weight is None else shape_weight
+        return self.sweep(queries, k=k, shape_weights=[weight], exclude=exclude)[0]
+
+    def sweep(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weights: Sequence[float],
+        exclude: Collection[int] = (),
+    ) -> list[Ranking]:
+        """A ranking for each weight, from one scan."""
+        return [self._calibration.rank(each, k) for each in self.evidence(queries, k, shape_weights, exclude)]
+
+    def evidence(
+        self, queries: Sequence[bytes], k: int, shape_weights: Sequence[float], exclude: Collection[int] = ()
+    ) -> list[Evidence]:
+        view, _ = self._rows.view.without(exclude)
+        slots, matrix = view.slots.copy(), as_matrix(queries)
+        shape = _distances(view.data, slots, matrix, 0, SHAPE_BYTES)
+        texture = _distances(view.data, slots, matrix, SHAPE_BYTES, matrix.shape[1])
+        # The paper brings each list of distances to unit length. Their roots of mean squares do the same
+        # and keep the fused distance on a scale that does not depend on the library's size.
+        spreads = [
+            np.linalg.norm(each, axis=1, keepdims=True) + np.float32(1e-9) for each in (shape, texture)
+        ]
+        return [_fuse(view, slots, (shape, texture), spreads, weight, k) for weight in shape_weights]
+
+
+def _fuse(
+    view: View, slots: Slots, distances: tuple[Floats, Floats], spreads: list[Floats], weight: float, k: int
+) -> Evidence:
+    shape, texture = distances
+    of_shape, of_texture = np.float32(weight) / spreads[0], np.float32(1 - weight) / spreads[1]
+    share = of_shape / (of_shape + of_texture)
+    fused = 1 - (share * shape + (1 - share) * texture)
+    each_photo = [best_per_species(photo, slots, len(view.species_ids)) for photo in fused]
+    best, places = np.array([each[0] for each in each_photo]), np.array([each[1] for each in each_photo])
+    counts = each_photo[0][2]
+    mean = best.mean(axis=0)
+    present = np.count_nonzero(counts)
+    order = np.argsort(-mean, kind="stable")[: min(max(k, LEADERS), present)]
+    photo = best[:, order].argmax(axis=0)
+    rows = places[photo, order]
+    similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
+    return Evidence(
+        view.species_ids[order],
+        view.reference_ids[rows],
+        -np.log(1.01 - mean[order]),
+        counts[order],
+        similarities,
+        species=int(present),
+        photos=len(fused),
+    )

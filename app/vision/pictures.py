@@ -1,0 +1,60 @@
+"""What people are shown of a leaf: thumbnails and its outline."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from app.core.arrays import Rgb
+from app.vision.decode import shrink
+from app.vision.regions import as_bytes, outlines
+from app.vision.segment import Leaf
+
+THUMBNAIL_SIDE = 384
+MAX_POLYGONS = 50
+Outline = list[list[tuple[float, float]]]
+
+
+@dataclass(frozen=True)
+class Thumbnails:
+    """JPEG files without metadata."""
+
+    cutout: bytes
+    """The leaf alone on white, which the public may see."""
+    frame: bytes
+    """The whole picture with the outline drawn on it, for admins."""
+
+
+def outline_of(leaf: Leaf, size: tuple[int, int]) -> Outline:
+    """Polygons in the pixels of a picture of this width and height, the longest first."""
+    corner, far = np.reshape(leaf.box, (2, 2)) * size
+    zoom = (far - corner) / leaf.mask.shape[::-1]
+    shapes = sorted(outlines(leaf.mask), key=len, reverse=True)[:MAX_POLYGONS]
+    polygons = ((cv2.approxPolyDP(shape, 0.8, closed=True)[:, 0] + 0.5) * zoom + corner for shape in shapes)
+    return [[(x, y) for x, y in polygon.round(1).tolist()] for polygon in polygons if len(polygon) > 2]
+
+
+def thumbnails_of(rgb: Rgb, leaf: Leaf) -> Thumbnails:
+    cutout = np.full_like(leaf.rgb, 255)
+    cv2.copyTo(leaf.rgb, leaf.mask, cutout)
+    frame = shrink(rgb, THUMBNAIL_SIDE).copy()
+    polygons = [
+        np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
+    ]
+    cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
+    return Thumbnails(_jpeg(shrink(cutout, THUMBNAIL_SIDE)), _jpeg(frame))
+
+
+def fingerprint_of(rgb: Rgb) -> int:
+    """A 63-bit perceptual hash: a resized or re-saved copy differs in few bits."""
+    grey = as_bytes(cv2.cvtColor(shrink(rgb, 128), cv2.COLOR_RGB2GRAY))
+    waves = cv2.dct(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32))[
+        :8, :8
+    ].ravel()[1:]
+    return int.from_bytes(np.packbits(waves > np.median(waves)).tobytes()) >> 1
+
+
+def _jpeg(rgb: Rgb) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])[
+        1
+    ].tobytes()

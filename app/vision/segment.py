@@ -1,0 +1,124 @@
+"""Finding leaves without the model: survey the whole picture coarsely, then trace each leaf finely."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from app.core.arrays import Bytes, Mask, Rgb
+from app.vision.backdrop import Backdrop, contrast, fit_backdrop
+from app.vision.decode import resize, shrink
+from app.vision.objects import Thing, cut, find_things, noise_floor
+from app.vision.regions import as_bytes, close_holes, disk, filled, frame_contact, outlines, window
+
+SURVEY_SIDE = 256
+TRACE_SIDES = (320, 560)  # a leaf is traced at its own resolution, brought into this range
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A leaf within a window of the picture."""
+
+    rgb: Rgb
+    mask: Mask
+    box: tuple[float, float, float, float]
+    """The window's left, top, right and bottom, from 0 to 1."""
+    light: tuple[float, float, float] | None = None
+    """The backdrop's colour around the leaf, where it is plain."""
+    among: int = 1
+    """How many leaves the picture seems to hold."""
+
+    def mask_at(self, size: tuple[int, int]) -> Mask:
+        """The mask over the whole picture, at this width and height."""
+        left, top, right, bottom = np.rint(np.multiply(self.box, size * 2)).astype(int)
+        whole = np.zeros(size[::-1], np.uint8)
+        if right > left and bottom > top:
+            whole[top:bottom, left:right] = (
+                resize(self.mask * np.uint8(255), right - left, bottom - top) > 127
+            )
+        return whole
+
+    @property
+    def touches_frame(self) -> bool:
+        return frame_contact(self.mask) > 0.02 * max(self.mask.shape)
+
+
+@dataclass(frozen=True)
+class Survey:
+    backdrop: Backdrop
+    contrast: Bytes
+    floor: float
+    leaves: list[Thing]
+    """The main one first."""
+
+
+def survey(rgb: Rgb) -> Survey:
+    small = shrink(rgb, SURVEY_SIDE)
+    size = (small.shape[1], small.shape[0])
+    backdrop = fit_backdrop(small)
+    colours = resize(backdrop.colours, *size)
+    apart = contrast(small, colours)
+    floor = noise_floor(apart, backdrop.share)
+    extent = filled(apart, [np.rint(backdrop.extent * size - 0.5).astype(np.int32)])
+    things = find_things(small, colours, apart, extent, floor)
+    leaves = things[:1] + [
+        thing
+        for thing in things[1:]
+        if thing.likeness > 0.65 * things[0].likeness
+        and thing.level > 0.4 * things[0].level
+        and thing.mask.sum() > 0.03 * things[0].mask.sum()
+    ]
+    return Survey(backdrop, apart, floor, leaves)
+
+
+def clip(rgb: Rgb, mask: Mask, *, sides: tuple[int, int] = TRACE_SIDES) -> Leaf:
+    """The window around a mask of the whole picture, which may be coarser than the picture."""
+    x, y, across, down = cv2.boundingRect(mask)
+    margin = 3 + 0.03 * max(across, down)
+    whole = np.array(rgb.shape[1::-1] * 2)
+    wanted = np.array([x - margin, y - margin, x + across + margin, y + down + margin]) / (
+        mask.shape[::-1] * 2
+    )
+    left, top, right, bottom = edges = np.rint(wanted.clip(0, 1) * whole).astype(int)
+    pixels = rgb[top:bottom, left:right]
+    scale = np.clip(max(pixels.shape[:2]), *sides) / max(pixels.shape[:2])
+    size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
+    if scale > 1:
+        pixels = as_bytes(cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC))
+    else:
+        pixels = resize(pixels, *size)
+    box = tuple((edges / whole).tolist())
+    return Leaf(pixels, as_bytes(window(mask * np.uint8(255), box, size) > 127), box)
+
+
+def trace(rgb: Rgb, seen: Survey, thing: Thing, *, sides: tuple[int, int] = TRACE_SIDES) -> Leaf:
+    """Follow the edge of a surveyed leaf, stalk and holes included."""
+    near = clip(rgb, as_bytes(cv2.dilate(thing.mask, disk(2))), sides=sides)
+    size = (near.mask.shape[1], near.mask.shape[0])
+    zoom = size[0] / ((near.box[2] - near.box[0]) * thing.mask.shape[1])
+    colours = window(seen.backdrop.colours, near.box, size)
+    apart = as_bytes(cv2.blur(contrast(near.rgb, colours), (3, 3)))
+    mask = cut(apart, thing.level, seen.floor, max(2, round(2 * zoom))) & near.mask
+    if thing.bridges is not None:
+        mask |= window(thing.bridges * np.uint8(255), near.box, size) > 127
+    shapes = outlines(mask)
+    longest = max(map(len, shapes), default=0)
+    mask &= filled(mask, [shape for shape in shapes if len(shape) >= 0.04 * longest])
+    # A hole shows the backdrop. What only looks paler than the rest of the leaf is gloss or a lesion.
+    doubtful = filled(mask, outlines(mask)) & ~mask
+    for hole in outlines(doubtful) if doubtful.any() else []:
+        x, y, across, down = cv2.boundingRect(hole)
+        view = np.s_[y : y + down, x : x + across]
+        if apart[view][doubtful[view] > 0].min() > max(0.22 * thing.level, seen.floor):
+            cv2.drawContours(mask, [hole], -1, 1, cv2.FILLED)
+    red, green, blue, _ = cv2.mean(colours[::8, ::8])
+    return Leaf(near.rgb, close_holes(mask, 2 * zoom**2), near.box, (red, green, blue))
+
+
+def find_leaves(rgb: Rgb) -> list[Mask]:
+    """Each separate leaf at the picture's size, largest first. Rulers, charts and labels are left out."""
+    seen = survey(rgb)
+    side = max(rgb.shape[:2])
+    traced = (trace(rgb, seen, thing, sides=(min(side, TRACE_SIDES[0]), side)) for thing in seen.leaves)
+    masks = [leaf.mask_at((rgb.shape[1], rgb.shape[0])) for leaf in traced]
+    return sorted((mask for mask in masks if mask.any()), key=cv2.countNonZero, reverse=True)
