@@ -8,7 +8,8 @@ from importlib import import_module
 
 from app.core.errors import LeafidError
 
-COMMANDS = ("serve", "explore", "measure", "marker_sheet")
+COMMANDS = ("serve", "import_", "export", "identify", "segment", "keys", "backup",
+ "explore", "measure", "marker_sheet", "occurrences")
 INTERRUPTED = 130
 
 

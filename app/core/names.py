@@ -34,7 +34,9 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CULTIVAR = re.compile(r"""(?<= )['"‘“](\w.*?)['"’”](?= |$)""")
 _AUTHOR_WORD = re.compile(r"[(\[]?(?:d['’])?[^\W\d_][\w.'’&,()\]-]*")
 _YEAR = re.compile(r"\(?(?:1[789]|20)\d\d\)?")
-_LATIN_ENDING = re.compile(r"(?:a|ae|um|us|is|i|ense|ens|ans|ides|ale|are|ex|ix|olor|ior|go|on)$")
+_LATIN_ENDING = re.compile(
+    r"(?:a|ae|um|us|is|i|ense|ens|ans|ides|ale|are|stre|forme|ex|ix|olor|ior|go|do|on)$"
+)
 
 
 class Name(NamedTuple):
@@ -78,10 +80,9 @@ def looks_binomial(text: str) -> bool:
 
 
 def _key(scientific: str) -> str:
-    """The hybrid sign and accents on Latin letters are no part of a name: `Isoëtes` is `Isoetes`."""
+    """Accents on Latin letters are no part of a name: `Isoëtes` is `Isoetes`."""
     decomposed = unicodedata.normalize("NFD", scientific.casefold())
-    plain = unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", decomposed))
-    return " ".join(plain.replace(HYBRID, " ").split()) or plain
+    return unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", decomposed))
 
 
 def _botanical(text: str) -> tuple[str, str | None] | None:
@@ -98,6 +99,9 @@ def _botanical(text: str) -> tuple[str, str | None] | None:
     authors = _read_epithets(words[1:], parts, one_case=text.isupper() or text.istitle())
     if authors is None:
         return None
+    cited = authors[-1:] == ["L"] or any(sign in word for word in authors for sign in ".(&,")
+    if authors[-1:] == ["Group"] or not (cited or looks_binomial(" ".join(parts))):
+        parts, authors = parts + authors, []  # a cultivar group, or a name like Tree of Heaven
     if cultivar:
         parts.append(f"'{cultivar[1]}'")
     return " ".join(parts), " ".join(authors) or None
@@ -124,10 +128,10 @@ def _read_epithets(words: list[str], parts: list[str], *, one_case: bool) -> lis
         elif expects_epithet and parts[-1] == HYBRID and epithets and word.istitle() and following:
             parts.append(word)  # the second parent's genus in a hybrid formula
         elif expects_epithet and _WORD.fullmatch(word):
-            if word.lower() not in epithets:  # an autonym keeps its species' authors
+            if authors and word.lower() not in epithets:  # an autonym keeps its species' authors
                 authors = []
             epithets.append(word.lower())
-            parts.append(word.lower())
+            parts.append(word.lower() if len(word) > 1 else word)
             expects_epithet = False
         elif _is_author(word, authors, in_binomial=looks_binomial(" ".join(parts)), one_case=one_case):
             authors.append(word)

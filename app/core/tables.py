@@ -58,6 +58,8 @@ class Table:
         while self.header and not self.header[-1]:
             self.header.pop()
         self._written_header = header
+        self._keys = [column_key(text) for text in self.header]
+        self._indexes: dict[str, int | None] = {}
         self._rows = rows
         self._aliases = aliases
         self._decimal_comma = decimal_comma
@@ -68,13 +70,13 @@ class Table:
 
     def index(self, column: str) -> int | None:
         """Where a column is, by its own name or else by the first of its aliases that is present."""
-        keys = [column_key(text) for text in self.header]
-        for key in map(column_key, (column, *self._aliases.get(column, ()))):
-            if keys.count(key) > 1:
-                raise InputError(f"{self.name} has two columns named '{column}'. Rename or remove one.")
-            if key in keys:
-                return keys.index(key)
-        return None
+        if column not in self._indexes:
+            names = map(column_key, (column, *self._aliases.get(column, ())))
+            key = next((key for key in names if key in self._keys), None)
+            if key and self._keys.count(key) > 1:
+                raise InputError(f"{self.name} has two columns for '{column}'. Rename or remove one.")
+            self._indexes[column] = None if key is None else self._keys.index(key)
+        return self._indexes[column]
 
     def rows(self, *columns: str) -> Iterator[Row]:
         """Trimmed cells of the given columns, or of all. Empty rows and repeated headers are left out."""

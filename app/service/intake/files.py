@@ -4,6 +4,7 @@ A zip is read in place and never unpacked, so its entry names are only ever labe
 """
 
 import os
+import re
 import stat
 import zipfile
 import zlib
@@ -28,9 +29,15 @@ _LITTER = frozenset(
     | {"system volume information", "lost+found", "picasa.ini"}
 )
 _SIDECAR_SUFFIXES = (".xmp", ".aae", ".lnk", ":zone.identifier")
-# A picture under another name is known by its first bytes: JPEG, PNG, TIFF, and the brands of the others.
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
-_BRANDS = (b"WEBP", b"heic", b"heix", b"mif1", b"avif")
+_SIGNATURES = {
+    ".jpg": rb"\xff\xd8\xff",
+    ".png": rb"\x89PNG",
+    ".tif": rb"II[*+]\0|MM\0[*+]",
+    ".webp": rb"RIFF.{4}WEBP",
+    ".avif": rb".{4}ftypavi",
+    ".heic": rb".{4}ftyp(?:he[iv]|m[is]f1)",
+    ".bmp": rb"BM.{4}\0{4}",
+}
 _RAW_SUFFIXES = frozenset({".arw", ".cr2", ".dng", ".nef", ".pef"})  # TIFF inside, but only a preview
 _UTF8_NAME_FLAG = 0x800
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -79,10 +86,9 @@ class File:
         if self.suffix in PICTURE_SUFFIXES or self.suffix in _RAW_SUFFIXES:
             return self.suffix in PICTURE_SUFFIXES
         try:
-            start = self._first(12)
+            return picture_suffix(self._first(12)) is not None
         except InputError:
             return False
-        return start.startswith(_SIGNATURES) or start[8:] in _BRANDS
 
     def _first(self, count: int) -> bytes:
         with self.open() as stream:
@@ -90,6 +96,11 @@ class File:
                 return stream.read(count)
             except (OSError, *_ZIP_ERRORS) as error:
                 raise _unreadable(error) from None
+
+
+def picture_suffix(data: bytes) -> str | None:
+    """The usual suffix for a picture that starts with these bytes."""
+    return next((suffix for suffix, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
 
 
 def list_photos(paths: Iterable[Path]) -> list[Path]:
@@ -122,7 +133,7 @@ def folder_files(folder: Path, problems: list[Problem]) -> Iterator[File]:
                 yield File(name, status.st_size, path)
             elif stat.S_ISDIR(status.st_mode) and identity not in above:
                 for child in sorted(os.listdir(path)):
-                    if not _is_litter(child):
+                    if not is_litter(child):
                         yield from walk(
                             path / child, f"{name}/{child}" if name else child, above | {identity}
                         )
@@ -156,7 +167,7 @@ def zip_files(archive: zipfile.ZipFile, problems: list[Problem]) -> Iterator[Fil
             continue
         if ".." in parts or name.startswith("/") or stat.S_ISLNK(entry.external_attr >> 16):
             problems.append(Problem(name, "The entry is a link or points outside the zip."))
-        elif not any(map(_is_litter, parts)):
+        elif not any(map(is_litter, parts)):
             yield File("/".join(parts), entry.file_size, (archive, entry))
 
 
@@ -182,7 +193,7 @@ def _entry_name(entry: zipfile.ZipInfo) -> str:
         return name
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     name = name.lower()
     return name.startswith((".", "~$")) or name in _LITTER or name.endswith(_SIDECAR_SUFFIXES)
 

@@ -2,32 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from app.core.names import Name
-from app.core.types import Position
+from app.core.records import Details, Taxon
 from app.service.intake.files import File, Problem
-
-
-@dataclass(frozen=True, slots=True)
-class Taxon:
-    name: Name
-    family: str | None = None
-    common_names: tuple[str, ...] = ()
-    gbif_key: int | None = None
-    synonyms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
     file: File
     taxon: Taxon
-    specimen: str | None = None
-    side: str | None = None
-    """`upper` or `lower`."""
-    kind: str | None = None
-    """`scan` or `photo`."""
-    author: str | None = None
-    licence: str | None = None
-    position: Position | None = None
+    details: Details
+    exif_position: bool = True
+    """Whether the picture's own position may stand in for a missing one."""
 
 
 @dataclass

@@ -1,16 +1,17 @@
 """Labelled pictures from `<Species>/<picture>` folders, a zip, or a manifest."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from app.core.errors import InputError
 from app.core.names import looks_binomial, parse_name
+from app.core.records import Details, Taxon
 from app.core.tables import TABLE_SUFFIXES
 from app.service.intake.files import File, Problem, folder_files, open_zip, zip_files
-from app.service.intake.listing import Labelled, Listing, Taxon
+from app.service.intake.listing import Labelled, Listing
 from app.service.intake.manifest import MANIFEST_STEM, SPECIES_LIST, read_manifest, read_species_list
 
 # Folders that sort species rather than name one: splits of a data set, years, families.
@@ -56,10 +57,8 @@ def open_labelled(path: Path, *, pictures: Path | None = None) -> Iterator[Listi
 
 
 def _from_tree(files: list[File], own_name: str, listing: Listing) -> None:
-    wrapper = os.path.commonprefix([file.name.split("/")[:-1] for file in files])
-    tables = [
-        file for file in files if file.suffix in TABLE_SUFFIXES and file.name.count("/") == len(wrapper)
-    ]
+    wrappers = _shared_depth({file.name.rpartition("/")[0] for file in files})
+    tables = [file for file in files if file.suffix in TABLE_SUFFIXES and file.name.count("/") == wrappers]
     for table in tables:
         if Path(table.name).stem.lower() == MANIFEST_STEM:
             listing.notes.append(f"Species and other details come from {table.name}.")
@@ -78,7 +77,7 @@ def _from_tree(files: list[File], own_name: str, listing: Listing) -> None:
         listing.notes.append(f"Species and other details come from {tables[0].name}.")
         return _from_manifest(tables[0], files, listing)
     listing.notes += [
-        f"{table.name} is not used: species come from folder names. To use it, name it manifest{table.suffix}."
+        f"{table.name} is not used: species come from folder names. A manifest{table.suffix} would be."
         for table in tables
     ]
     return _from_folders(pictures, folders, own_name, listing)
@@ -93,7 +92,7 @@ def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
 
 
 def _from_folders(pictures: list[File], folders: set[str], own_name: str, listing: Listing) -> None:
-    shared = len(os.path.commonprefix([folder.split("/") for folder in folders if folder]))
+    shared = _shared_depth(folders - {""})
     taxa: dict[str, Taxon | str] = {}
     for folder in sorted(folders):
         parts = folder.split("/") if folder else []
@@ -112,7 +111,7 @@ def _from_folders(pictures: list[File], folders: set[str], own_name: str, listin
     for picture in pictures:
         taxon = taxa[picture.name.rpartition("/")[0]]
         if isinstance(taxon, Taxon):
-            listing.pictures.append(Labelled(picture, taxon))
+            listing.pictures.append(Labelled(picture, taxon, Details(filename=picture.name)))
         else:
             listing.problems.append(Problem(picture.name, taxon))
 
@@ -126,6 +125,12 @@ def _species_folder(parts: Sequence[str], shared: int) -> str:
         same_genus = [part for part in below if part.lower().startswith(genus)]
         return same_genus[-1] if same_genus else (below or latin)[0]
     return next((part for part in parts[shared:] if not _GROUPING.fullmatch(part)), parts[-1])
+
+
+def _shared_depth(folders: set[str]) -> int:
+    """How many folders wrap all of these."""
+    levels = zip(*(folder.split("/") if folder else [] for folder in folders), strict=False)
+    return sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def _names_species(folder: str) -> bool:

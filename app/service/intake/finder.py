@@ -1,0 +1,104 @@
+"""From what a manifest calls a picture to the file itself."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from app.core.errors import InputError
+from app.service.intake.files import File
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class Finder:
+    """Finds the picture that a cell names, at any depth, or says why it cannot. Nothing is downloaded."""
+
+    def __init__(self, manifest: File, files: Sequence[File]) -> None:
+        self._files = {file.name: file for file in files}
+        self._prefix = manifest.name[: manifest.name.rfind("/") + 1]
+        self._folder = manifest.path.parent if manifest.path else None
+        self._named: set[str] = set()
+
+    def named(self, cell: str) -> list[File]:
+        if not cell:
+            raise InputError("The row names no picture.")
+        whole = self._exact(cell)
+        names = [name.strip() for name in re.split(r"[|;]", cell) if name.strip()] or [cell]
+        return self._taken([whole] if whole else [self._exact(name) or self._nearest(name) for name in names])
+
+    def of_specimen(self, specimen: str) -> list[File]:
+        """`K0012.jpg` and `K0012_lower.jpg` are pictures of the specimen K0012."""
+        found = self._by_stem_start.get(_folded(specimen))
+        if not found:
+            raise InputError(f"No picture's name starts with the specimen id '{specimen[:80]}'.")
+        return self._taken(found)
+
+    def unlisted(self) -> list[str]:
+        return [name for name, file in self._files.items() if name not in self._named and file.is_picture()]
+
+    def _taken(self, files: list[File]) -> list[File]:
+        self._named.update(file.name for file in files)
+        return files
+
+    def _exact(self, name: str) -> File | None:
+        """A manifest on disk may point anywhere on that disk; one in a zip only at the zip's entries."""
+        if file := self._files.get(self._prefix + name.replace("\\", "/").removeprefix("./")):
+            return file
+        if self._folder and os.path.isfile(path := self._folder / name):
+            inside = os.path.relpath(path, self._folder).replace(os.sep, "/")
+            return self._files.get(inside) or File(name, path.stat().st_size, path)
+        return None
+
+    def _nearest(self, name: str) -> File:
+        """The file whose path ends like the given one, in any letter case and with or without a suffix."""
+        path = unquote(re.split(r"[?#]", name)[0]) if re.match(r"(https?|file)://", name) else name
+        parts = [part for part in _folded(path).replace("\\", "/").split("/") if part not in ("", ".")]
+        candidates = self._by_name.get(parts[-1], []) if parts else []
+        for depth in range(2, len(parts) + 1):
+            closer = [file for file in candidates if _folded(file.name).split("/")[-depth:] == parts[-depth:]]
+            if not closer:
+                break
+            candidates = closer
+        if len(candidates) > 1:
+            raise InputError(
+                f"'{name}' may be {candidates[0].name} or {candidates[1].name}. Give its full path."
+            )
+        if not candidates or _other_folder(parts, _folded(candidates[0].name).split("/"), self._folders):
+            hint = " Pictures are not downloaded: save them beside the manifest." if "://" in name else ""
+            raise InputError(f"No picture named '{name[:200]}' was found.{hint}")
+        return candidates[0]
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {part for name in self._files for part in _folded(name).split("/")[:-1]}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[File]]:
+        index = defaultdict(list)
+        for file, stem in self._stems():
+            for key in {stem, stem + file.suffix}:
+                index[key].append(file)
+        return index
+
+    @cached_property
+    def _by_stem_start(self) -> dict[str, list[File]]:
+        index = defaultdict(list)
+        for file, stem in self._stems():
+            for end in re.finditer(r"[_ ]|-(?=\D)|$", stem):
+                index[stem[: end.start()]].append(file)
+        return index
+
+    def _stems(self) -> Iterator[tuple[File, str]]:
+        return ((file, _folded(Path(file.name).stem)) for file in self._files.values() if file.is_picture())
+
+
+def _other_folder(wanted: Sequence[str], found: Sequence[str], folders: set[str]) -> bool:
+    """`oak/1.jpg` is missing, not `ash/1.jpg`, if a folder `oak` exists."""
+    return len(wanted) > 1 and wanted[-2] in folders and wanted[-2] not in found[:-1]
