@@ -66,6 +66,8 @@ def parse_name(text: str) -> Name:
     if not text:
         raise InputError("The species name is empty. Give a name such as 'Acer rubrum'.")
     scientific, authorship = _botanical(text) or (text, None)
+    if scientific != text and _botanical(scientific) not in (None, (scientific, None)):
+        scientific, authorship = text, None  # a name as it is shown must find its species again
     return Name(scientific, authorship, _key(scientific))
 
 

@@ -6,6 +6,7 @@ import math
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, time
@@ -164,8 +165,9 @@ def open_table(
             stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
         except OSError as error:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
-        magic = stream.read(4)
-        stream.seek(0)
+        with _stream_errors(name):
+            magic = stream.read(4)
+            stream.seek(0)
         if magic == b"\xd0\xcf\x11\xe0":
             raise InputError(f"{name} is an old or password-protected workbook. Save it as xlsx or CSV.")
         readings = _sheets(stream, name, stack) if magic == b"PK\x03\x04" else _dialects(stream, name)
@@ -252,19 +254,26 @@ def _dialects(stream: IO[bytes], name: str) -> Iterator[_Reading]:
         yield separator, first, _split(chain(head, lines), separator, name)
 
 
+@contextmanager
+def _stream_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from None
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:  # the stream may be a zip's entry
+        raise InputError(f"{name} is damaged or cut short ({error}).") from None
+
+
 def _lines(stream: IO[bytes], name: str) -> Iterator[str]:
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     try:
-        for line in iter(partial(text.readline, MAX_LINE_LENGTH), ""):
-            if len(line) == MAX_LINE_LENGTH:
-                raise TooLargeError(f"{name} has a line of more than {MAX_LINE_LENGTH} characters.")
-            if "\0" in line:
-                raise UnicodeError
-            yield line
-    except UnicodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from None
-    except (OSError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} is damaged or cut short ({error}).") from None
+        with _stream_errors(name):
+            for line in iter(partial(text.readline, MAX_LINE_LENGTH), ""):
+                if len(line) == MAX_LINE_LENGTH:
+                    raise TooLargeError(f"{name} has a line of more than {MAX_LINE_LENGTH} characters.")
+                if "\0" in line:
+                    raise UnicodeError
+                yield line
     finally:
         if not stream.closed:
             text.detach()  # the stream is the caller's to close

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from app.core.errors import InputError
@@ -93,6 +93,7 @@ def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
 
 def _from_folders(pictures: list[File], folders: set[str], own_name: str, listing: Listing) -> None:
     shared = _shared_depth(folders - {""})
+    latin_below = any(_names_species(part) for folder in folders for part in folder.split("/")[shared:])
     taxa: dict[str, Taxon | str] = {}
     for folder in sorted(folders):
         parts = folder.split("/") if folder else []
@@ -101,7 +102,10 @@ def _from_folders(pictures: list[File], folders: set[str], own_name: str, listin
         try:
             if not parts or (len(folders) == 1 and all(map(_GROUPING.fullmatch, parts))):
                 raise InputError("It has no species. Put it in a folder named after its species.")
-            species = _species_folder(parts, shared)
+            inner = parts[shared:] or parts[-1:]
+            # A wrapper such as `Costa Rica` can read as Latin too.
+            wrappers = [] if latin_below else [part for part in parts[:shared] if not part.istitle()]
+            species = _latin_folder([*wrappers, *inner]) or _outermost(inner)
             taxa[folder] = Taxon(parse_name(species))
         except InputError as error:
             taxa[folder] = str(error)
@@ -116,15 +120,19 @@ def _from_folders(pictures: list[File], folders: set[str], own_name: str, listin
             listing.problems.append(Problem(picture.name, taxon))
 
 
-def _species_folder(parts: Sequence[str], shared: int) -> str:
-    """The folder that reads as a Latin name, or else the outermost that neither wraps nor groups the rest."""
-    latin = [part for part in parts if _names_species(part)]
-    if latin:
-        genus = latin[0].replace("_", " ").lower().split()[0]
-        below = [part for part in parts[shared:] if part in latin]
-        same_genus = [part for part in below if part.lower().startswith(genus)]
-        return same_genus[-1] if same_genus else (below or latin)[0]
-    return next((part for part in parts[shared:] if not _GROUPING.fullmatch(part)), parts[-1])
+def _latin_folder(parts: Sequence[str]) -> str | None:
+    """`Acer rubrum`, a variety of it below that, or `Acer/rubrum`."""
+    if latin := [part for part in parts if _names_species(part)]:
+        return [part for part in latin if part.lower().startswith(latin[0].lower())][-1]
+    for genus, epithet in pairwise(parts):
+        spelled = genus.isalpha() and genus.istitle() and epithet.islower() and not _GROUPING.fullmatch(genus)
+        if spelled and _names_species(f"{genus} {epithet}"):
+            return f"{genus} {epithet}"
+    return None
+
+
+def _outermost(parts: Sequence[str]) -> str:
+    return next((part for part in parts if not _GROUPING.fullmatch(part)), parts[-1])
 
 
 def _shared_depth(folders: set[str]) -> int:
