@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from app.core.errors import InputError
-from app.traits.options import BAR_MM, PaperSize
+from app.core.measuring import BAR_MM, PaperSize
 
 
 def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.core.errors import InputError
-from app.traits.options import BAR_MM, Flag, Options
+from app.core.measuring import BAR_MM, Flag, Options
 
 if TYPE_CHECKING:
     from app.service.measure import Pages
@@ -28,8 +28,8 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser = commands.add_parser(
         "measure",
         help="measure leaves: a CSV row of traits for each",
-        description="Measure every leaf in the pictures. Columns ending in _mm or _mm2 are filled when the scale "
-        "is known; sizes without that ending are always in pixels.",
+        description="Measure every leaf in the pictures. Columns ending in _mm or _mm2 are filled when the "
+        "scale is known; sizes without that ending are always in pixels.",
     )
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a picture, or a folder of them")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")

@@ -1,4 +1,4 @@
-"""Measuring files, one or a batch. Worker processes import this, and the server loads no pixels through it."""
+"""Measuring files, one or a batch. The pipeline is imported only in the process that does the work."""
 
 import logging
 import os
@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from app.core.errors import InputError, LeafidError, TooLargeError
+from app.core.measuring import DEFAULTS, Options, Page, PaperSize
 from app.service.cpus import usable_cpus
 from app.service.intake.files import File, list_photos
 from app.service.pool import Pool
-from app.traits.options import DEFAULTS, Options, PaperSize
-from app.traits.results import Page
 from app.traits.table import TRAIT_COLUMNS, VERSION
 
 COLUMNS = (

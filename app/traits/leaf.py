@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from app.traits.outline import Doubles, filled, pixel_chains, steps, true_edge
+from app.traits.outline import Doubles, pixel_chains, steps, true_edge
 from app.traits.parts import find_parts
 from app.traits.patches import Patch, without_specks
 from app.traits.shape import blade_axes, blade_of, outline_traits, shape_traits
 from app.traits.surface import colour_traits, texture_traits
 from app.traits.table import TRAITS
+from app.vision.regions import filled, outlines
 
-SMOOTHING = 1.5
-"""Pixels of the picture: enough to remove their stairs."""
 DETAIL = 1 / 1000
 """Of the leaf's length. Finer roughness is smoothed too, or more pixels would lengthen the perimeter."""
 
@@ -34,7 +33,7 @@ class Figure:
 
 
 def measure_leaf(patch: Patch, *, paper: bool = False) -> Figure:
-    solid = filled(patch.mask)
+    solid = filled(patch.mask, outlines(patch.mask))
     parts = find_parts(solid)
     silhouette = chains = pixel_chains(solid)
     if parts.stalk is not None:
@@ -43,14 +42,16 @@ def measure_leaf(patch: Patch, *, paper: bool = False) -> Figure:
     lamina, holes = patch.mask & solid, solid & ~patch.mask
 
     _, reach = cv2.minEnclosingCircle(np.vstack(chains)[::8].astype(np.float32))
-    sigma = max(SMOOTHING * patch.zoom, 2 * reach * DETAIL)
+    sigma = max(
+        patch.zoom + 0.5, 2 * reach * DETAIL
+    )  # at least enough for the stairs of the picture's pixels
     blade = blade_of(chains if paper else [true_edge(chain, sigma) for chain in chains])
     length, width = blade_axes(blade, None if parts.petiole is None else parts.petiole[0])
     hole_area = min(cv2.countNonZero(holes), blade.area)
     found = {
         **shape_traits(blade, paper=paper),
         **outline_traits(blade, paper=paper),
-        **colour_traits(patch.rgb, lamina, patch.zoom),
+        **colour_traits(patch.rgb, lamina, blade, patch.zoom),
         **texture_traits(patch.rgb, lamina, blade, patch.zoom),
         "blade_length": math.dist(*length),
         "blade_width": math.dist(*width),

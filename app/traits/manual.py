@@ -22,17 +22,19 @@ This page is the output of `python -m app.traits.manual`.
 _GROUP_NOTES = {
     "shape": """
 Of the blade: the stalk is removed and holes are closed. The leaflets of a compound leaf are one blade. The
-smallest rectangle around an angular or nearly round blade need not follow the midrib, and can jump between
-two directions; `blade_length` and `blade_width` follow the petiole.
+smallest rectangle around an angular or nearly round blade need not follow the midrib; `blade_length` and
+`blade_width` follow the petiole. Where several rectangles are about equally small, their sides are averaged.
 """,
     "blade": """
 Gaps enclosed by overlapping lobes or leaflets count as holes. The petiole of a compound leaf ends at the
-first leaflets. Without a petiole, a blade that is wider than long has its length and width exchanged.
+first leaflets. The apex is the point that lies furthest along the line from the petiole through the centroid.
+Without a petiole, a blade that is wider than long has its length and width exchanged.
 """,
     "texture": """
 Haralick's features, from mahotas. h is the co-occurrence matrix of neighbouring grey levels a and b, both on
 the blade; the four directions are averaged. The blade is first turned onto its own axes and reduced to an
-area of 40,000 pixels. A smaller blade keeps its size, and its texture then depends on resolution.
+area of 40,000 pixels, with a Gaussian blur of 0.6 of such a pixel.
+A smaller blade keeps its size, and its texture then depends on resolution.
 """,
     "colour": """
 Colour and texture depend on the light and on the sharpness of the picture. The published tables take both

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.arrays import Mask
+from app.vision.regions import outlines
 
 Doubles = NDArray[np.float64]
 
 
 def pixel_chains(mask: Mask) -> list[Doubles]:
     """The centres of the outer boundary pixels of each piece, longest first."""
-    chains, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return [chain[:, 0].astype(np.float64) for chain in sorted(chains, key=len, reverse=True)]
+    return [chain.astype(np.float64) for chain in sorted(outlines(mask), key=len, reverse=True)]
 
 
 def true_edge(chain: Doubles, sigma: float) -> Doubles:
@@ -52,11 +52,3 @@ def evenly_spaced(rings: Sequence[Doubles], count: int) -> Doubles:
     travelled = np.cumsum(np.concatenate([part for ring in rings for part in ([0], steps(ring))]))
     stops = np.linspace(0, travelled[-1], count, endpoint=False)
     return np.column_stack([np.interp(stops, travelled, values) for values in points.T])
-
-
-def filled(mask: Mask) -> Mask:
-    """The mask with its holes closed."""
-    chains, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    solid = np.zeros_like(mask)
-    cv2.drawContours(solid, chains, -1, 1, cv2.FILLED)
-    return solid

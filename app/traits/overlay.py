@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from app.core.arrays import Mask, Rgb
+from app.core.measuring import Leaf
 from app.traits.leaf import Figure
 from app.traits.outline import Doubles
 from app.traits.patches import Patch
-from app.traits.results import Leaf
 from app.traits.view import View, stretch, transformed
 from app.vision.decode import resize
 

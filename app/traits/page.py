@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from app.core.errors import NoLeafError
+from app.core.measuring import DEFAULTS, Flag, Leaf, Options, Page
 from app.traits import overlay, patches
 from app.traits.leaf import Figure, measure_leaf
-from app.traits.options import DEFAULTS, Flag, Options
-from app.traits.results import Leaf, Page
 from app.traits.table import TRAITS
 from app.traits.view import View, open_view, transformed
 
@@ -60,6 +60,14 @@ def measure_page(data: bytes, page: int = 0, options: Options = DEFAULTS, mask: 
         overlay.draw(view, figures, leaves) if options.overlay else None,
         None if drawn is None else overlay.mask_file(drawn, view),
     )
+
+
+def warm_up() -> None:
+    """Compile the numba code, or load it from its cache."""
+    picture = np.full((240, 320, 3), 250, np.uint8)
+    cv2.ellipse(picture, (130, 120), (90, 50), 0, 0, 360, (50, 120, 50), cv2.FILLED)
+    cv2.line(picture, (200, 120), (290, 120), (50, 120, 50), 4)
+    measure_page(cv2.imencode(".png", picture)[1].tobytes())
 
 
 def _columns(figure: Figure, view: View) -> dict[str, float | None]:

@@ -15,17 +15,25 @@ from app.core.arrays import Bytes, Floats, Ints, Mask
 from app.traits.outline import Doubles
 from app.traits.view import stretch, transformed
 from app.vision.decode import resize
+from app.vision.regions import as_bytes
 
 SIDE = 520
 PAD = 2
 THIN = 0.3
 """Of the radius: what a circle of this size cannot enter may be a stalk."""
-MAX_CANDIDATES = 10
+MAX_CANDIDATES = 16
 FLARE = 1.6
 """The blade begins where the stalk becomes this many times its usual width."""
-MIN_BLUNTNESS = 0.75
-"""Width near the free end against usual width. A leaf's tip tapers, and a stalk does not."""
-NECK = 0.62
+MIN_BLUNTNESS = (2, 4, 7, 12), (1.0, 0.95, 0.85, 0.55)
+"""By length in widths: the least width near the free end, against that further in.
+
+A leaf's tip tapers and a stalk does not, but no tip stays narrow for very long.
+"""
+MAX_STALK_SHARE = 0.3
+"""Of the body's area. One needle of a bundle has more."""
+LONG_STALK = 6
+"""In widths. Two such stalks mean two leaves."""
+NECK = 0.78
 """Two bodies are joined by a neck if it is at most this share of the narrower one's width."""
 MIN_BODY = 0.3
 """Of the radius: narrower swellings are teeth or lobes."""
@@ -40,6 +48,16 @@ class Parts:
     several: bool
 
 
+@dataclass(frozen=True)
+class _Stalk:
+    length: float
+    width: float
+    bluntness: float
+    pixels: Ints
+    distances: Doubles
+    """Of those pixels from the free end."""
+
+
 def find_parts(solid: Mask) -> Parts:
     """Of a mask whose holes are closed."""
     size = solid.shape[1], solid.shape[0]
@@ -52,19 +70,23 @@ def find_parts(solid: Mask) -> Parts:
         return Parts(None, None, False)
     beyond = cv2.distanceTransform((depth <= THIN * radius).view(np.uint8), cv2.DIST_L2, 5)
     body = small & (beyond <= THIN * radius + 1)
-    several = _several(depth, radius, body)
-    found = _petiole(small, body, radius)
-    if found is None:
+    stalks = _stalks(small, body, radius)
+    plain = [s for s in stalks if s.length > max(LONG_STALK * s.width, radius / 2) and s.bluntness > 0.92]
+    several = len(plain) > 1 or _necked(depth, radius, body)
+    if not stalks:
         return Parts(None, None, several)
-    stalk, line = found
-    around = cv2.dilate(stalk, np.ones((5, 5), np.uint8)) & ~cv2.dilate(
-        small - stalk, np.ones((3, 3), np.uint8)
-    )
+    stalk, line = np.zeros_like(small), _centre_line(stalks[0], small.shape[1])
+    stalk.ravel()[stalks[0].pixels] = 1
+    around = _grown(stalk, 2) & ~_grown(small - stalk, 1)
     cover = cv2.resize((around | stalk)[PAD:-PAD, PAD:-PAD], size, interpolation=cv2.INTER_LINEAR)
     return Parts(np.asarray(cover, np.uint8), transformed(line - PAD, stretch(reduced, size)), several)
 
 
-def _several(depth: Floats, radius: float, body: Mask) -> bool:
+def _grown(mask: Mask, pixels: int) -> Mask:
+    return as_bytes(cv2.dilate(mask, np.ones((2 * pixels + 1,) * 2, np.uint8)))
+
+
+def _necked(depth: Floats, radius: float, body: Mask) -> bool:
     """Two broad bodies with a neck between are two leaves. More are a compound leaf, if stalks join them."""
     step = 2 if radius > 16 else 1
     depth, body = np.ascontiguousarray(depth[::step, ::step]), np.ascontiguousarray(body[::step, ::step])
@@ -78,39 +100,37 @@ def _several(depth: Floats, radius: float, body: Mask) -> bool:
     return cores == 2 or (cores > 2 and bodies(body, MIN_BODY * radius) == 1)
 
 
-def _petiole(small: Mask, body: Mask, radius: float) -> tuple[Mask, Doubles] | None:
-    """The longest thin part that keeps its width up to its free end."""
+def _stalks(small: Mask, body: Mask, radius: float) -> list[_Stalk]:
+    """The thin parts that keep their width up to their free end, longest first."""
     thin = small - body
-    rim = np.flatnonzero(body & cv2.dilate(thin, np.ones((3, 3), np.uint8)))
+    rim = np.flatnonzero(body & _grown(thin, 1))
     pixels, reach = _walk(thin, rim, np.inf)
-    pieces = cv2.connectedComponents(thin)[1].ravel()[pixels]
-    order = np.argsort(-reach)
-    ends = order[np.sort(np.unique(pieces[order], return_index=True)[1])]
-    best: tuple[float, float, Ints, Doubles] | None = None
-    for end in ends[:MAX_CANDIDATES]:
-        if reach[end] < max(3, 0.04 * radius) or (best and reach[end] < best[0] / 2):
-            break
+    far = np.zeros(small.shape, np.float32)
+    far.ravel()[pixels] = reach
+    peak = cv2.dilate(far, np.ones((7, 7), np.uint8)).ravel()[pixels]
+    ends = np.flatnonzero((far.ravel()[pixels] == peak) & (reach >= max(3, 0.1 * radius)))
+    stalks: list[_Stalk] = []
+    for end in ends[np.argsort(-reach[ends])][:MAX_CANDIDATES]:
+        if any(pixels[end] in stalk.pixels for stalk in stalks):  # the other corner of its cut end
+            continue
         path, distance = _walk(small, pixels[end : end + 1], reach[end] + THIN * radius)
-        length, width = _stalk_extent(distance, radius)
-        if length > (best[0] if best else 0):
-            best = length, width, path[distance < length], distance[distance < length]
-    if best is None:
-        return None
-    length, width, path, distance = best
-    stalk = np.zeros_like(small)
-    stalk.ravel()[path] = 1
-    points = np.column_stack(np.divmod(path, small.shape[1])[::-1]).astype(np.float64)
-    return stalk, _centre_line(points, distance / length, max(2, round(length / max(2 * width, 8))))
+        length, width, bluntness = _stalk_extent(distance, radius)
+        inside = distance < length
+        if 0 < np.count_nonzero(inside) < MAX_STALK_SHARE * cv2.countNonZero(body):
+            stalks.append(_Stalk(length, width, bluntness, path[inside], distance[inside]))
+    return sorted(stalks, key=lambda stalk: -stalk.length)
 
 
-def _stalk_extent(distance: Doubles, radius: float) -> tuple[float, float]:
-    """Length and width of the stalk that starts at a free end, given each pixel's distance from there."""
+def _stalk_extent(distance: Doubles, radius: float) -> tuple[float, float, float]:
+    """Length, width and bluntness of a stalk, from each pixel's distance to its free end; or zeros."""
     widths = np.convolve(np.bincount(distance.astype(np.int64)), (0.25, 0.5, 0.25), "same")[:-2]
     length, width = _last_narrow(widths)
-    if length < max(5, 1.4 * width) or width > (0.6 if length > 3 * width else 0.3) * radius:
-        return 0, 0
-    near_end = np.median(widths[int(width / 2) : int(width / 2) + max(length // 3, 2)])
-    return (length, width) if near_end >= MIN_BLUNTNESS * width else (0, 0)
+    if length < max(6, 1.8 * width, 0.15 * radius) or width > (0.6 if length > 6 * width else 0.3) * radius:
+        return 0, 0, 0
+    outer = widths[int(width / 2) : int(width / 2) + max(length // 4, 2)].mean()
+    inner = widths[length // 2 : length * 4 // 5].mean()
+    blunt = outer >= inner * np.interp(length / width, *MIN_BLUNTNESS)
+    return (length, width, outer / inner) if blunt else (0, 0, 0)
 
 
 @njit(cache=True)
@@ -125,9 +145,11 @@ def _last_narrow(widths: Doubles) -> tuple[int, float]:
     return length, width
 
 
-def _centre_line(points: Doubles, progress: Doubles, sections: int) -> Doubles:
+def _centre_line(stalk: _Stalk, columns: int) -> Doubles:
     """Through the centroids of equal sections, and on to both ends of the pixels."""
-    section = (progress * sections).astype(np.int64)
+    points = np.column_stack(np.divmod(stalk.pixels, columns)[::-1]).astype(np.float64)
+    sections = max(2, round(stalk.length / max(2 * stalk.width, 8)))
+    section = (stalk.distances / stalk.length * sections).astype(np.int64)
     groups = [points[section == number] for number in np.unique(section)]
     line = np.array([group.mean(axis=0) for group in groups])
 

@@ -1,7 +1,9 @@
 """Each leaf of a page cut out at measuring resolution: automatically, as in the paper, or by a mask."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from app.core.errors import InputError, LeafidError, TooLargeError
 from app.traits.outline import Doubles
 from app.traits.view import MAX_SIDE, View, stretch
 from app.vision.decode import decode
+from app.vision.regions import as_bytes, label, outlines
 from app.vision.segment import find_leaves
 
 MAX_LEAVES = 1000
@@ -46,9 +49,8 @@ class Patch:
 def automatic(view: View) -> Iterator[Patch]:
     """Leaves are found in the reduced picture; their edges are then decided again, pixel by pixel."""
     masks = find_leaves(view.small)
-    taken = np.bitwise_or.reduce(masks) if masks else None
+    taken = reduce(np.bitwise_or, masks, np.zeros(view.small.shape[:2], np.uint8))
     for mask in masks:
-        assert taken is not None
         x, y, width, height = cv2.boundingRect(mask)
         rows = slice(max(y - REACH, 0), min(y + height + REACH, mask.shape[0]))
         columns = slice(max(x - REACH, 0), min(x + width + REACH, mask.shape[1]))
@@ -73,15 +75,30 @@ def refine(rgb: Rgb, coarse: Mask, taken: Mask) -> Mask:
     near = np.ones((2 * BAND - 1,) * 2, np.uint8)
     spine = (depth > 0) & (depth == cv2.dilate(depth, near))  # reaches into stalks and needles too
     samples = np.where(spine, _LEAF, _BACKDROP * (cv2.dilate(taken, near) == 0)).astype(np.uint8)
-    band = cv2.dilate(coarse, np.ones((2 * BAND + 1,) * 2, np.uint8)) & (depth < BAND)
+    band = as_bytes(cv2.dilate(coarse, np.ones((2 * BAND + 1,) * 2, np.uint8))) & (depth < BAND)
     band &= coarse | (cv2.dilate(taken - coarse, near) == 0)
     # Single pixels, not means: a thin stalk keeps its own colour.
-    colours = cv2.resize(rgb, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    fine = np.asarray(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    colours = as_bytes(cv2.resize(rgb, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
+    rough = np.asarray(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    fine = rough.copy()
     backdrop = np.array(cv2.mean(colours, (samples == _BACKDROP).view(np.uint8))[:3])
     if (samples == _BACKDROP).any():
         _decide(np.require(rgb, requirements=["C", "W"]), colours, samples, band, backdrop, fine)
-    return without_specks(fine)
+    return _rejoined(without_specks(fine, 0.0005), rough, math.ceil(BAND * len(fine) / len(coarse)))
+
+
+def _rejoined(fine: Mask, rough: Mask, reach: int) -> Mask:
+    """A pale stalk beside a dark blade can break. Between its pieces, the coarse mask holds."""
+    pieces = outlines(fine)
+    if not 1 < len(pieces) < 255:
+        return fine
+    rising, falling = np.zeros_like(fine), np.zeros_like(fine)
+    for number in range(len(pieces)):
+        cv2.drawContours(rising, pieces, number, number + 1, cv2.FILLED)
+        cv2.drawContours(falling, pieces, number, 254 - number, cv2.FILLED)
+    near = np.ones((4 * reach + 1,) * 2, np.uint8)
+    between = cv2.dilate(rising, near) > 255 - cv2.dilate(falling, near)  # highest and lowest piece differ
+    return without_specks(fine | (rough & between))
 
 
 @njit(cache=True)
@@ -122,11 +139,11 @@ def _decide(rgb: Rgb, colours: Rgb, samples: Bytes, band: Mask, backdrop: Double
                     fine[y, x] = 4 * distance > contrast
 
 
-def without_specks(mask: Mask) -> Mask:
-    """Clears, in place, the pieces under 0.5% of the largest."""
-    pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+def without_specks(mask: Mask, share: float = 0.005) -> Mask:
+    """Clears, in place, the pieces that are under this share of the largest."""
+    pieces = outlines(mask)
     areas = [cv2.contourArea(piece) for piece in pieces]
-    least = 0.005 * max(areas, default=0)
+    least = share * max(areas, default=0)
     cv2.drawContours(
         mask, [p for p, area in zip(pieces, areas, strict=True) if area < least], -1, 0, cv2.FILLED
     )
@@ -137,7 +154,7 @@ def as_in_paper(view: View) -> Iterator[Patch]:
     """Grey, a 55×55 Gaussian blur and Otsu's threshold. Regions that hold no leaf are left out."""
     grey = cv2.GaussianBlur(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), (PAPER_BLUR, PAPER_BLUR), 0)
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    _, labels = cv2.connectedComponents(dark)
+    labels, _ = label(as_bytes(dark))
     coarse = cv2.resize(labels, view.small.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     used = np.zeros(labels.max() + 1, bool)
     used[0] = True
@@ -168,15 +185,15 @@ def from_user(view: View, data: bytes) -> Iterator[Patch]:
         white = cv2.bitwise_not(white)
     warp = stretch(view.photo_size, (white.shape[1], white.shape[0])) @ view.to_photo
     white = cv2.warpPerspective(white, warp, view.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((white > 127).view(np.uint8))
+    labels, stats = label(as_bytes(white > 127))
     areas = stats[1:, cv2.CC_STAT_AREA]
     leaves = np.flatnonzero(areas >= max(MIN_AREA, MIN_SHARE * areas.max(initial=0))) + 1
     if len(leaves) > MAX_LEAVES:
         raise TooLargeError(f"The mask has {len(leaves)} regions; the limit is {MAX_LEAVES}.")
-    for label in leaves:
-        x, y, width, height, _ = stats[label].tolist()
+    for number in leaves:
+        x, y, width, height, _ = stats[number].tolist()
         window = np.s_[y : y + height, x : x + width]
-        yield Patch(view.rgb[window], (labels[window] == label).view(np.uint8), (x, y))
+        yield Patch(view.rgb[window], (labels[window] == number).view(np.uint8), (x, y))
 
 
 def _cropped(view: View, mask: Mask) -> Patch:

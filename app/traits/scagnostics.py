@@ -170,7 +170,8 @@ def _alpha_shape(nodes: Doubles, alpha: float) -> tuple[float, float, float]:
     lengths = np.hypot(sides[..., 0], sides[..., 1])
     areas = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]) / 2
     kept = np.append(lengths.max(axis=1) <= 2 * alpha, False)  # the extra entry is neighbour -1: none
-    _erode(nodes, mesh.simplices, mesh.neighbors, *mesh.vertex_neighbor_vertices, kept, alpha)
+    starts, adjacent = mesh.vertex_neighbor_vertices
+    _erode(nodes, mesh.simplices, mesh.neighbors, starts, adjacent, kept, alpha)
     boundary = kept[:-1, None] & ~kept[mesh.neighbors]
     return float(areas[kept[:-1]].sum()), float(lengths[boundary].sum()), float(areas.sum())
 

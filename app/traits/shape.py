@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import pdist
 
+from app.core.arrays import Floats
 from app.traits.outline import Doubles, evenly_spaced, steps
 from app.traits.scagnostics import scagnostics
 
 POINTS = 2000
 HULL_TOLERANCE = 0.0025
 EXTREME_TOLERANCE = 0.02
-APEX_COSINE = math.cos(math.radians(30))
-"""The apex lies within this angle of the line from the blade's base through its centroid."""
+NEAR_TIE = 0.002
+"""Rectangles whose areas differ by about this share are equally small."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def blade_of(rings: Sequence[Doubles]) -> Blade:
 
 def shape_traits(blade: Blade, *, paper: bool) -> dict[str, float]:
     hull = cv2.convexHull((np.vstack(blade.rings) - blade.centre).astype(np.float32))
-    width, length = sorted(max(side, 1) for side in cv2.minAreaRect(hull)[1])
+    width, length = _smallest_rectangle(np.asarray(hull[:, 0], np.float32))
     diameter = float(pdist(hull[:, 0]).max(initial=1))
     area, perimeter = blade.area, max(sum(float(steps(ring).sum()) for ring in blade.rings), 1)
     hull_area = max(cv2.contourArea(hull), area)
@@ -76,6 +77,16 @@ def shape_traits(blade: Blade, *, paper: bool) -> dict[str, float]:
         "area_ratio_convexity": area / hull_area,
         "convex_points": len(hull if paper else cv2.approxPolyDP(hull, HULL_TOLERANCE * diameter, True)),
     }
+
+
+def _smallest_rectangle(hull: Floats) -> tuple[float, float]:
+    """Width and length. Near ties are averaged, or a pixel's noise would choose between their shapes."""
+    angles = np.radians(cv2.minAreaRect(hull)[2] + np.arange(0, 180, 0.25))
+    extents = np.ptp(hull @ np.array([np.cos(angles), np.sin(angles)]), axis=0)
+    sides = np.sort(extents.reshape(2, -1), axis=0).clip(1)
+    areas = sides.prod(axis=0)
+    width, length = np.average(sides, axis=1, weights=np.exp((1 - areas / areas.min()) / NEAR_TIE))
+    return width, length
 
 
 def outline_traits(blade: Blade, *, paper: bool) -> dict[str, float]:
@@ -115,9 +126,7 @@ def blade_axes(blade: Blade, base: Doubles | None) -> tuple[Doubles, Doubles]:
         reach = (points - origin) @ along
         length = origin + np.outer([reach.min(), reach.max()], along)
     else:
-        rays, inward = points - base, (blade.centre - base) / math.dist(base, blade.centre)
-        distances = np.hypot(*rays.T)
-        apex = points[np.argmax(distances * (1 + 99 * (rays @ inward >= APEX_COSINE * distances)))]
+        apex = points[np.argmax(points @ (blade.centre - base))]
         origin, along, length = base, (apex - base) / math.dist(apex, base), np.array([base, apex])
     across = along[::-1] * (1, -1)
     sides = (points - origin) @ across

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from app.core.arrays import Rgb
+from app.core.measuring import BAR_MM, MM_PER_INCH, PaperSize
 from app.core.types import Box
-from app.traits.options import BAR_MM, MM_PER_INCH, PaperSize
 from app.traits.outline import Doubles
 
 PAPER_MM = {PaperSize.A4: (210, 297), PaperSize.LETTER: (215.9, 279.4), PaperSize.A3: (297, 420)}
@@ -67,7 +67,7 @@ def draw(size: PaperSize) -> Image.Image:
     dictionary = cv2.aruco.getPredefinedDictionary(_DICTIONARY)
     for marker, corners in markers(size).items():
         left, top = px(*corners[0])
-        page.paste(Image.fromarray(dictionary.generateImageMarker(marker, *px(MARKER_MM))), (left, top))
+        page.paste(Image.fromarray(dictionary.generateImageMarker(marker, px(MARKER_MM)[0])), (left, top))
 
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(*px(2.6))
     x, y, right, bottom = field(size)
@@ -75,12 +75,12 @@ def draw(size: PaperSize) -> Image.Image:
     pen.line(px(x, bottom + 9, x + BAR_MM, bottom + 9), 0, 6)
     for tick in range(0, BAR_MM + 1, 10):
         pen.line(px(x + tick, bottom + 7.5, x + tick, bottom + 9), 0, 4)
-    for left, top, text in (
+    for across, down, text in (
         (x, bottom + 3.5, f"leafid {size.title()}. Print at 100%: this bar must be {BAR_MM} mm long."),
         (x + BAR_MM + 6, bottom + 3.5, "Lay the leaves flat inside the frame, apart from each other."),
         (x + BAR_MM + 6, bottom + 7, "Keep both rows of markers in the photo."),
     ):
-        pen.text((left * PRINT_PX_PER_MM, top * PRINT_PX_PER_MM), text, 0, font)
+        pen.text((across * PRINT_PX_PER_MM, down * PRINT_PX_PER_MM), text, 0, font)
     return page
 
 
@@ -99,7 +99,7 @@ def find(rgb: Rgb) -> Sighting | None:
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     detector = cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(_DICTIONARY), parameters)
     corners, ids, _ = detector.detectMarkers(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
-    seen = list(zip(np.ravel(ids).tolist(), corners, strict=True)) if len(corners) else []
+    seen = list(zip(map(int, np.ravel(ids)), corners, strict=True)) if len(corners) else []
     size = max(PaperSize, key=lambda size: sum(marker in markers(size) for marker, _ in seen))
     layout = markers(size)
     seen = [(marker, quad) for marker, quad in seen if marker in layout]

@@ -11,11 +11,14 @@ from app.traits.shape import Blade
 
 TEXTURE_AREA = 40_000
 """Pixels. Neighbouring grey levels are compared at the same share of every blade, whatever the resolution."""
+TEXTURE_BLUR = 0.6
+"""Of those pixels. Finer detail would come out differently at each angle."""
 _HARALICK_COLUMNS = {"contrast": 1, "correlation": 2, "inverse_difference_moment": 4, "entropy": 8}
 
 
-def colour_traits(rgb: Rgb, lamina: Mask, zoom: int) -> dict[str, float]:
-    means, deviations = cv2.meanStdDev(rgb, mask=_inner(lamina, zoom))
+def colour_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str, float]:
+    rim = max(zoom, round(math.sqrt(blade.area / TEXTURE_AREA)))
+    means, deviations = cv2.meanStdDev(rgb, mask=_inner(lamina, rim))
     return {
         f"{statistic}_{channel}": value
         for statistic, values in (("mean", means), ("std", deviations))
@@ -32,27 +35,26 @@ def texture_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str,
 
 
 def _standard_view(grey: Bytes, lamina: Mask, blade: Blade, zoom: int) -> tuple[Bytes, Mask]:
-    """The blade on its own axes, reduced to `TEXTURE_AREA` with a blur of half a new pixel."""
+    """The blade on its own axes, reduced to `TEXTURE_AREA`."""
     step = max(math.sqrt(blade.area / TEXTURE_AREA), zoom)
     turned = (blade.points - blade.centre) @ blade.axes.T / step
     low, high = turned.min(axis=0) - 2, turned.max(axis=0) + 2
     size = math.ceil(high[0] - low[0]), math.ceil(high[1] - low[1])
-    warp = np.column_stack([blade.axes.T * step, blade.centre + low @ blade.axes * step])
+    warp = np.column_stack([blade.axes.T * step, np.rint(blade.centre + low @ blade.axes * step)])
     inside = cv2.warpAffine(lamina, warp, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
     while step >= 2 and min(grey.shape) >= 2:
         grey = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5), np.uint8)
         warp[:, 2] -= 0.5
         warp, step = warp / 2, step / 2
-    if step > 1:
-        grey = np.asarray(cv2.GaussianBlur(grey, (5, 5), math.sqrt(step**2 - 1) / 2), np.uint8)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    grey = np.asarray(cv2.GaussianBlur(grey, (7, 7), TEXTURE_BLUR * step), np.uint8)
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     view = cv2.warpAffine(grey, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(view, np.uint8), _inner(np.asarray(inside, np.uint8), 2)
 
 
 def _inner(mask: Mask, margin: int) -> Mask:
     """Without the rim, whose pixels are mixed with the backdrop. Always has neighbours in every direction."""
-    for depth in range(margin, -1, -1):
+    for depth in sorted({margin, margin // 2, 1, 0}, reverse=True):
         kernel = np.ones((2 * depth + 1,) * 2, np.uint8)
         inner = np.asarray(
             cv2.erode(mask, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), np.uint8

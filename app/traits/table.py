@@ -106,7 +106,7 @@ _COLOUR = tuple(
         f"{prefix}_{channel}",
         "colour",
         "sRGB level, 0–255",
-        f"{statistic} of the {channel} channel over the blade, holes left out",
+        f"{statistic} of the {channel} channel over the blade, without its holes and rim",
         f"{prefix.title()}_{channel[0].upper()}_val",
     )
     for prefix, statistic in (("mean", "Mean"), ("std", "Standard deviation"))
@@ -124,7 +124,7 @@ _SCAGNOSTICS = tuple(
         ("striated", "Share of tree edges that run on nearly straight at both ends", False),
         ("convex", "c·area of the alpha shape / area of the convex hull", True),
         ("skinny", "1 − √(4π·area) / perimeter, of the alpha shape", True),
-        ("stringy", "(nodes of degree 2 / nodes of degree 2 or more)³", False),
+        ("stringy", "(nodes of degree 2 / nodes of degree 2 or more)³", True),
         ("monotonic", "Squared correlation of the cells, weighted by their counts", False),
     )
 )

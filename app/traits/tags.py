@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import ChainMap
 from dataclasses import dataclass
 
 from PIL import ExifTags, Image
@@ -87,7 +88,7 @@ def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
 
 
 def _from_scanner(image: Image.Image, exif: Image.Exif, dpi: int) -> bool:
-    details = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    details = ChainMap[int, object](exif, exif.get_ifd(ExifTags.IFD.Exif))
     if image.format in ("HEIF", "AVIF", "MPO") or ExifTags.IFD.GPSInfo in exif:
         return False
     device = " ".join(str(exif.get(tag, "")) for tag in (Tag.Make, Tag.Model)).strip(" \0")

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from app.core.arrays import Rgb
+from app.core.measuring import BAR_MM, MM_PER_INCH, Flag, Options, ScaleSource
 from app.traits import sheet, tags
-from app.traits.options import BAR_MM, MM_PER_INCH, Flag, Options, ScaleSource
 from app.traits.outline import Doubles
 from app.vision.decode import decode, resize, shrink
 

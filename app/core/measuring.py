@@ -1,4 +1,4 @@
-"""What a caller may ask of a measurement, and the words of its answer. Importing this is cheap."""
+"""What a caller may ask of a measurement, and what comes back. Importing this is cheap."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -62,3 +62,26 @@ class Options:
 
 
 DEFAULTS = Options()
+
+
+@dataclass(frozen=True)
+class Leaf:
+    number: int
+    flags: tuple[Flag, ...]
+    traits: dict[str, float | None]
+    """By the names of `app.traits.table.TRAIT_COLUMNS`. Those in millimetres are None without a scale."""
+
+
+@dataclass(frozen=True)
+class Page:
+    leaves: list[Leaf]
+    scale_source: ScaleSource
+    mm_per_px: float | None
+    overlay: bytes | None
+    """JPEG, if asked for."""
+    mask: bytes | None
+    """PNG at the photo's size, if asked for."""
+
+    @property
+    def unit(self) -> str:
+        return "px" if self.mm_per_px is None else "mm"
