@@ -8,8 +8,19 @@ from importlib import import_module
 
 from app.core.errors import LeafidError
 
-COMMANDS = ("serve", "import_", "export", "identify", "segment", "keys", "backup",
- "explore", "measure", "marker_sheet", "occurrences")
+COMMANDS = (
+    "serve",
+    "import_",
+    "export",
+    "identify",
+    "segment",
+    "keys",
+    "backup",
+    "explore",
+    "measure",
+    "marker_sheet",
+    "occurrences",
+)
 INTERRUPTED = 130
 
 

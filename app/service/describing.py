@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from app.core.descriptors import VERSIONS
+from app.core.errors import LeafidError
 from app.core.records import Derived, Details, NewReference, Taxon
 from app.core.types import Method
 from app.vision.pipeline import Description, describe
@@ -16,6 +17,16 @@ if TYPE_CHECKING:
 
 def describe_reference(data: bytes, methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
     return describe(data, methods, embedder=embedder, thumbnails=True)
+
+
+def describe_original(data: bytes, methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
+    """For a picture that is in the library already. Not even a bug may let it hold up all the others."""
+    try:
+        return describe_reference(data, methods, embedder=embedder)
+    except (LeafidError, MemoryError):
+        raise
+    except Exception as error:
+        raise LeafidError(f"The pipeline failed on this picture: {error!r}") from None
 
 
 def picture_hash(data: bytes) -> str:

@@ -41,12 +41,21 @@ Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
+class Ticket(Future[T]):
+    waited = 0.0
+    """Seconds in the queue, once the job has started."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.created = time.monotonic()
+
+
 @dataclass(order=True)
 class _Job:
     background: bool
     number: int
     call: Call = field(compare=False)
-    future: Future[Any] = field(compare=False)
+    future: Ticket[Any] = field(compare=False)
 
 
 class _Worker:
@@ -82,7 +91,7 @@ class _Worker:
 
 
 class Pool:
-    """Runs module-level functions. With `workers=0` it runs them in the calling thread, with no time limit."""
+    """Runs module-level functions. With `workers=0`, in the calling thread and with no time limit."""
 
     def __init__(self, workers: int, *, model: Path | None = None, timeout: float = 60) -> None:
         self.workers = workers
@@ -114,13 +123,13 @@ class Pool:
             if self._broken:
                 raise self._broken
 
-    def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Ticket[T]:
         """The future raises what the function raises, or WorkerFailedError."""
         return self.schedule(Call(function, args, kwargs), background=False)
 
-    def schedule(self, call: Call, *, background: bool) -> Future[Any]:
+    def schedule(self, call: Call, *, background: bool) -> Ticket[Any]:
         """A background job runs only when no other waits."""
-        future: Future[Any] = Future()
+        future: Ticket[Any] = Ticket()
         if self._closed.is_set():
             raise NotReadyError("The server is stopping. Try again.")
         if self.workers:
@@ -132,7 +141,7 @@ class Pool:
     def map(
         self, function: Callable[..., T], items: Iterable[Item], /, *args: Any, **kwargs: Any
     ) -> Iterator[tuple[Item, T | LeafidError]]:
-        """Each item with `function(item, *args, **kwargs)` or its LeafidError, in order. Items are read lazily."""
+        """Each item with `function(item, *args, **kwargs)` or its LeafidError, lazily and in order."""
         return self.stream((item, self.submit(function, item, *args, **kwargs)) for item in items)
 
     def stream(
@@ -204,6 +213,7 @@ class Pool:
             return False
         if not job.future.set_running_or_notify_cancel():
             return True
+        job.future.waited = time.monotonic() - job.future.created
         try:
             reply = worker.ask(job.call, self._timeout)
         except (OSError, EOFError, pickle.UnpicklingError):

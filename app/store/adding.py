@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from app.core.errors import ConflictError
 from app.core.names import Name
 from app.core.records import NewReference, State
 from app.store import revisions, species, tables
@@ -54,6 +55,13 @@ def seen_before(connection: Connection, pictures: Sequence[tuple[str, Name]]) ->
         return Placed(outcome, row.id, row.name)
 
     return [place(sha256, name) for sha256, name in pictures]
+
+
+def conflict(placed: Placed) -> ConflictError:
+    return ConflictError(
+        f"This picture is already in the library as {placed.species} (reference {placed.reference_id}). "
+        "If that is wrong, relabel it."
+    )
 
 
 def add(database: Database, batch: Sequence[NewReference], *, revive: bool = False) -> list[Placed]:

@@ -6,10 +6,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, func, inspect, select, text
+from sqlalchemy import URL, Connection, func, inspect, select, text
 
 import app
-from app.core.errors import EmptyLibraryError, SchemaError
+from app.core.errors import EmptyLibraryError, InputError, SchemaError, StoreUnavailableError
 from app.core.settings import Settings
 from app.store.backup import snapshot
 from app.store.database import LOCK_WAIT_SECONDS, Database, connect, store_errors
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def open_database(settings: Settings, *, write: bool, migrations: Path | None = None) -> Database:
     """With `write`, create or migrate the schema. Without, raise EmptyLibraryError if there is none yet."""
     migrations = migrations or migrations_folder()
-    known = sorted(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))
+    known = _known_versions(migrations)
     database = connect(settings)
     try:
         found = None
@@ -44,10 +44,29 @@ def open_database(settings: Settings, *, write: bool, migrations: Path | None = 
     return database
 
 
+def check_file(file: Path) -> None:
+    """Raise unless this is a sound SQLite library that this release can open."""
+    if not file.is_file():
+        raise InputError(f"There is no file {file}.")
+    try:
+        with Database(URL.create("sqlite", database=str(file))) as database, database.read() as connection:
+            sound = connection.scalar(text("PRAGMA quick_check(1)")) == "ok"
+            sound = sound and _version(connection, _known_versions(migrations_folder())) is not None
+    except StoreUnavailableError:
+        sound = False
+    if not sound:
+        raise InputError(f"{file} is damaged, or is not a file from `leafid backup`. Nothing was changed.")
+
+
 def migrations_folder() -> Path:
     """Inside the package in a wheel, beside it in a checkout."""
     package = Path(app.__file__).parent
     return (package if (package / "migrations").is_dir() else package.parent) / "migrations"
+
+
+def _known_versions(migrations: Path) -> list[str]:
+    """From the file names, which spares importing Alembic."""
+    return sorted(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))
 
 
 def _version(connection: Connection, known: list[str]) -> str | None:

@@ -1,0 +1,159 @@
+"""A running service: its store, its mirror, its workers, and the threads that keep them current."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+
+from app.core.errors import BusyError, LeafidError, NotReadyError, StoreUnavailableError
+from app.core.roles import Role
+from app.core.settings import Settings
+from app.service.access import ADMIN_TOKEN, digest
+from app.service.mirror import Mirror
+from app.service.pool import Pool, open_pool
+from app.service.redescribe import describe_batch
+from app.store import keys
+from app.store.database import LOCK_WAIT_SECONDS, Database
+from app.store.keys import Key
+from app.store.schema import open_database
+
+POLL_SECONDS = 0.25
+STALE_SECONDS = 2
+STORE_THREADS = 10
+STORE_SECONDS = LOCK_WAIT_SECONDS + 15
+
+P = ParamSpec("P")
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database, pool: Pool) -> None:
+        self.settings, self.database, self.pool = settings, database, pool
+        self.mirror = Mirror(database, settings.methods)
+        token = settings.admin_token and settings.admin_token.get_secret_value().strip()
+        self._token = Key(0, ADMIN_TOKEN, Role.ADMIN, digest(token)) if token else None
+        self._was_complete = False
+        # Apart, so that a database that does not answer cannot hold up a search.
+        self._store_threads = ThreadPoolExecutor(STORE_THREADS, "store")
+        self._search_threads = ThreadPoolExecutor(max(pool.workers, 2), "search")
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        self.mirror.refresh()
+        self.pool.wait_until_warm()
+        if missing := self.mirror.contents.to_describe:
+            log.info("Describing %d references anew. The service is ready once that is done.", missing)
+        self._was_complete = not missing
+        for step in (self.mirror.refresh, self._describe_missing):
+            threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for threads in (self._store_threads, self._search_threads):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def check_complete(self) -> None:
+        """Half a library would give wrong answers. Once it was whole, late additions do not count."""
+        if not self._was_complete:
+            if missing := self.mirror.contents.to_describe:
+                raise NotReadyError(f"{missing} references are still being described. Try again soon.")
+            self._was_complete = True
+
+    def check_room(self) -> None:
+        if self.pool.waiting >= self.settings.queue_per_worker * self.pool.workers:
+            raise BusyError("The server has more photos waiting than it can take. Try again in a moment.")
+
+    async def run(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """In a worker process, if the queue has room."""
+        self.check_room()
+        return await asyncio.wrap_future(self.pool.submit(function, *args, **kwargs))
+
+    async def compute(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """In a thread: for work on what this process holds in memory."""
+        return await asyncio.wrap_future(self._search_threads.submit(function, *args, **kwargs))
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def work() -> T:
+            with self.database.read() as connection:
+                return query(connection, *args, **kwargs)
+
+        return await self._store(work, STORE_SECONDS)
+
+    async def write(
+        self, change: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Returns once the change is committed and this server's answers show it."""
+
+        def work() -> T:
+            result = change(self.database, *args, **kwargs)
+            self.mirror.refresh()
+            return result
+
+        return await self._store(work, STORE_SECONDS)
+
+    async def find_key(self, secret: str) -> Key | None:
+        """Asks the store, so that revoking counts at once, and memory only while the store is away."""
+        sha256 = digest(secret)
+        if self._token and self._token.sha256 == sha256:
+            return self._token
+        key = self.mirror.contents.keys.get(sha256)
+        if self.mirror.lag < STALE_SECONDS:
+            with suppress(StoreUnavailableError):
+                key = await self._store(partial(keys.find, self.database, sha256), STALE_SECONDS)
+        return key if key and self._is_live(key) else None
+
+    def live_keys(self) -> Iterator[Key]:
+        if self._token:
+            yield self._token
+        yield from filter(self._is_live, self.mirror.contents.keys.values())
+
+    def _is_live(self, key: Key) -> bool:
+        return key.revoked_at is None and not (self._token and key.name == ADMIN_TOKEN)
+
+    async def _store(self, work: Callable[[], T], seconds: float) -> T:
+        try:
+            async with asyncio.timeout(seconds):
+                return await asyncio.wrap_future(self._store_threads.submit(work))
+        except TimeoutError:
+            raise StoreUnavailableError("The database does not answer. Try again.") from None
+
+    def _describe_missing(self) -> None:
+        done = 0
+        while not self._stopping.is_set() and (count := describe_batch(self.mirror, self.pool)):
+            done += count
+        if done:
+            log.info("Described %d references from their originals.", done)
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        failing = False
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                step()
+            except Exception as error:
+                if not failing and not self._stopping.is_set():
+                    log.error("Serving from memory. %s", error, exc_info=not isinstance(error, LeafidError))
+                failing = True
+            else:
+                if failing:
+                    log.info("The store can be used again.")
+                failing = False
+
+
+@contextmanager
+def running_service(settings: Settings) -> Iterator[Service]:
+    """Migrate the store, load the index and warm the workers."""
+    with ExitStack() as stack:
+        database = stack.enter_context(open_database(settings, write=True))
+        service = Service(settings, database, stack.enter_context(open_pool(settings)))
+        stack.callback(service.stop)
+        service.start()
+        yield service
