@@ -30,13 +30,11 @@ def run(args: argparse.Namespace) -> int:
 
     from app.core.settings import load_settings
     from app.service.occurrences import read_records, store_records
-    from app.store.schema import open_database
 
     settings = load_settings()
     progress = partial(tqdm, unit=" rows", unit_scale=True, leave=False, disable=None)
     records = read_records(args.path, progress=progress)
-    with open_database(settings, write=True) as database:
-        coverage = store_records(database, records, replace=args.replace)
+    coverage = store_records(settings, records, replace=args.replace)
 
     cells = sum(map(len, records.cells.values()))
     print(f"Records used: {records.used:,}. Names: {len(records.cells):,}. Cells, over all names: {cells:,}.")

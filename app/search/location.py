@@ -19,6 +19,7 @@ CELL_KM = 27.0
 BAND_DEGREES = 0.25
 MAX_WEIGHT = 10.0  # of a species recorded in the photo's own cell, against 1 for one recorded only far away
 FADE_KM = 150.0  # the weight is MAX_WEIGHT ** exp(-(distance / FADE_KM) ** 2)
+NEARBY_WEIGHT = 2.0  # what counts as "recorded nearby": within about 165 km
 REACH_KM = 3 * FADE_KM  # beyond this the weight is 1
 
 _BANDS = round(180 / BAND_DEGREES)

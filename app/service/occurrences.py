@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,12 +14,13 @@ import numpy as np
 
 from app.core.errors import InputError
 from app.core.names import parse_name
+from app.core.settings import Settings
 from app.core.tables import TABLE_SUFFIXES, Row, Table, is_missing, open_table
 from app.core.types import Position
 from app.search.location import Cells, cells_of
 from app.service.intake.files import File, folder_files, open_zip, zip_files
 from app.store import occurrences, species
-from app.store.database import Database
+from app.store.schema import open_database
 
 ALIASES = {
     "species": ("scientificName", "species name", "taxon", "taxon name", "latin name", "name"),
@@ -93,11 +93,12 @@ def read_records(path: Path, *, progress: Callable[[Iterable[Row]], Iterable[Row
     return records
 
 
-def store_records(database: Database, records: Records, *, replace: bool = False) -> Coverage:
-    occurrences.add(database, records.cells, replace=replace)
-    with database.read() as connection:
-        recorded = {species_id for species_id, _, _ in occurrences.stamp(connection)}
-        known = sorted(species.list_species(connection), key=lambda entry: entry.key)
+def store_records(settings: Settings, records: Records, *, replace: bool = False) -> Coverage:
+    with open_database(settings, write=True) as database:
+        occurrences.add(database, records.cells, replace=replace)
+        with database.read() as connection:
+            recorded = {species_id for species_id, _, _ in occurrences.stamp(connection)}
+            known = sorted(species.list_species(connection), key=lambda entry: entry.key)
     return Coverage(
         with_records=[entry.name for entry in known if entry.id in recorded],
         without_records=[entry.name for entry in known if entry.id not in recorded],
@@ -162,11 +163,7 @@ def _opened(path: Path) -> Iterator[Table]:
                 file = _records_file(list(zip_files(archive, [])), path)
         source = stack.enter_context(file.open()) if file else path
         name = file.name if file else path.name
-        try:
-            with open_table(source, name=name, aliases=ALIASES, required=REQUIRED) as table:
-                yield table
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise InputError(f"{path.name} is damaged or cut short ({error}). Download it again.") from None
+        yield stack.enter_context(open_table(source, name=name, aliases=ALIASES, required=REQUIRED))
 
 
 def _records_file(files: list[File], path: Path) -> File:

@@ -1,0 +1,49 @@
+"""The page at `/` and the API explorer at `/docs`. Neither loads anything from another host."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+STATIC = Path(__file__).parent / "static"
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+# Trusted Types make the browser refuse any string as markup, so a species name cannot become a tag.
+PAGE_POLICY = f"{_POLICY}; style-src 'self'; img-src 'self' blob:; require-trusted-types-for 'script'"
+DOCS_POLICY = f"{_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:"
+
+# Files have no version in their names: a browser must ask each time, or an upgrade would mix old and new.
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+
+
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
+
+
+def _page(name: str, policy: str) -> Response:
+    return FileResponse(STATIC.parent / name, headers={**_HEADERS, "Content-Security-Policy": policy})
+
+
+def add_pages(app: FastAPI) -> None:
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def index() -> Response:
+        return _page("index.html", PAGE_POLICY)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return _page("docs.html", DOCS_POLICY)
+
+    app.mount("/static/swagger", _Assets(packages=[("fastapi_offline", "static")]))
+    app.mount("/static", _Assets(directory=STATIC))

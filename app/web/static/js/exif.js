@@ -1,0 +1,48 @@
+// Shrinking a photo drops its EXIF, so the position is read first and sent beside it.
+
+const HEADER_BYTES = 256 * 1024;
+const APP1 = 0xffe1;
+const EXIF = 0x45786966;
+const GPS_DIRECTORY = 0x8825;
+
+function findTiff(bytes) {
+  const view = new DataView(bytes);
+  for (let at = 2; view.getUint8(at) === 0xff; at += 2 + view.getUint16(at + 2)) {
+    if (view.getUint16(at) === APP1 && view.getUint32(at + 4) === EXIF) return new DataView(bytes, at + 10);
+  }
+  return null;
+}
+
+function readPosition(tiff) {
+  const little = tiff.getUint8(0) === 0x49;
+  const long = (at) => tiff.getUint32(at, little);
+  const valueOf = (directory, tag) => {
+    for (let i = 0; i < tiff.getUint16(directory, little); i++) {
+      if (tiff.getUint16(directory + 2 + 12 * i, little) === tag) return directory + 10 + 12 * i;
+    }
+    throw new RangeError(`no tag ${tag}`);
+  };
+  const gps = long(valueOf(long(4), GPS_DIRECTORY));
+  const angle = (signTag, negative) => {
+    const at = long(valueOf(gps, signTag + 1));
+    const part = (i) => long(at + 8 * i) / long(at + 8 * i + 4);
+    const sign = String.fromCharCode(tiff.getUint8(valueOf(gps, signTag))) === negative ? -1 : 1;
+    return sign * (part(0) + part(1) / 60 + (part(2) || 0) / 3600);
+  };
+  return { latitude: angle(1, "S"), longitude: angle(3, "W") };
+}
+
+/** `{latitude, longitude}` from a JPEG, or null. Cameras without a fix write 0, 0. */
+export async function positionOf(file) {
+  const bytes = await file.slice(0, HEADER_BYTES).arrayBuffer();
+  try {
+    const tiff = findTiff(bytes);
+    if (!tiff) return null;
+    const { latitude, longitude } = readPosition(tiff);
+    const real = Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude || longitude);
+    return real ? { latitude, longitude } : null;
+  } catch (error) {
+    if (error instanceof RangeError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,86 @@
+// A curator's view of references: each with its mask, to relabel, delete or restore.
+
+import { call, download } from "./api.js";
+import { loadSpecies, speciesField } from "./catalogue.js";
+import { button, h, show } from "./dom.js";
+import { ask } from "./forms.js";
+import { toast } from "./notices.js";
+import { paged } from "./paging.js";
+
+/** An `<img>` cannot send the key, so the picture is fetched, once it comes into view. */
+export function privatePicture(path, alt) {
+  const image = h("img.frame", { alt, onload: () => URL.revokeObjectURL(image.src) });
+  const watcher = new IntersectionObserver(
+    async (entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      watcher.disconnect();
+      const blob = await download(path).catch(() => null); // then the text stands in for it
+      if (blob) image.src = URL.createObjectURL(blob);
+    },
+    { rootMargin: "400px" },
+  );
+  watcher.observe(image);
+  return image;
+}
+
+export function referenceTile(first) {
+  const path = `admin/references/${first.id}`;
+  const name = first.filename ?? `Picture ${first.id}`;
+  const picture = privatePicture(`${path}/frame`, `${name}, with the outline that was found`);
+  const tile = h("li.tile");
+
+  function relabel(reference) {
+    ask({
+      title: "Relabel this picture",
+      action: "Save",
+      content: speciesField({ required: true, value: reference.species }),
+      async submit({ species }) {
+        update(await call("PATCH", path, { json: { species } }), "Relabelled.");
+        await loadSpecies();
+      },
+    });
+  }
+
+  async function remove(reference) {
+    await call("DELETE", path);
+    update({ ...reference, state: "deleted" }, "Deleted.", () => restore(reference));
+  }
+
+  async function restore(reference) {
+    await call("POST", `${path}/restore`);
+    update({ ...reference, state: "active" }, "Restored.");
+  }
+
+  function update(reference, message, undo) {
+    draw(reference);
+    toast(message, undo);
+    setTimeout(() => tile.querySelector("button").focus({ preventScroll: true })); // after a dialog has closed
+  }
+
+  function draw(reference) {
+    const deleted = reference.state === "deleted";
+    const action = (selector, label, run) =>
+      button(selector, null, label, () => run(reference)?.catch((error) => toast(error.message)), {
+        "aria-label": `${label} ${name}`,
+      });
+    tile.classList.toggle("deleted", deleted);
+    show(
+      tile,
+      picture,
+      h("span.latin", {}, reference.species),
+      h("span.soft.small.clipped", { title: name }, name),
+      h(
+        "span.actions",
+        {},
+        deleted
+          ? action(".quiet", "Restore", restore)
+          : [action(".quiet", "Relabel", relabel), action(".quiet.danger", "Delete", remove)],
+      ),
+    );
+  }
+
+  draw(first);
+  return tile;
+}
+
+export const referenceList = (query) => paged(h("ul.tiles"), "admin/references", query, "references", referenceTile);
