@@ -1,7 +1,6 @@
 """`leafid explore`: PCA and LDA of leaf traits."""
 
 import argparse
-import sys
 from pathlib import Path
 
 
@@ -31,6 +30,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def run(args: argparse.Namespace) -> int:
+    from app.cli.progress import progress_bar
     from app.core.settings import load_settings
     from app.study.exploration import explore
     from app.study.page import check_folder
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         labels=args.labels,
         traits=args.traits,
         drop=args.drop,
-        progress=sys.stderr.isatty(),
+        progress=progress_bar,
     )
     print(report.in_brief(report.write(args.out)))
     return 0

@@ -17,6 +17,7 @@ COMMANDS = (
     "keys",
     "backup",
     "explore",
+    "evaluate",
     "measure",
     "marker_sheet",
     "occurrences",

@@ -14,6 +14,7 @@ from app.core.tables import TABLE_SUFFIXES
 from app.study import plots, projections
 from app.study.leaves import UNLABELLED, Leaves, add_labels, read_table, select
 from app.study.page import Block, Note, Plot, Report, Section, Table, Tile, count, percent, some
+from app.study.progress import Progress, no_progress
 from app.study.projections import FOLDS, MIN_GROUP, Projection
 from app.study.statistics import share
 
@@ -40,12 +41,13 @@ def explore(
     labels: Path | None = None,
     traits: Sequence[str] = (),
     drop: Sequence[str] = (),
-    progress: bool = False,
+    progress: Progress = no_progress,
 ) -> Report:
     """`path` is a table of traits, labelled pictures, or None for the stored library."""
     measured: list[Block] = []
+    notes: list[str] = []
     if path and path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
-        name, table, notes = path.name, read_table(path), []
+        name, table = path.name, read_table(path)
     else:
         name, table, notes = _measured(path, settings, by, labels, progress)
         caption = "Explore this file to try other options without measuring again."
@@ -72,7 +74,7 @@ def explore(
 
 
 def _measured(
-    path: Path | None, settings: Settings, by: str | None, labels: Path | None, progress: bool
+    path: Path | None, settings: Settings, by: str | None, labels: Path | None, progress: Progress
 ) -> tuple[str, pd.DataFrame, list[str]]:
     # A table is explored without loading the image code.
     from app.service.cpus import usable_cpus
@@ -95,12 +97,11 @@ def _measured(
         def submit(picture: Picture, data: bytes) -> Future[list[dict[str, Any]]]:
             return pool.submit(measure_rows, picture.file, data)
 
-        for picture, result in worked(pool, source.pictures, submit, label="Measuring", progress=progress):
+        for picture, result in worked(pool, source.pictures, submit, progress):
             own = {name: getattr(picture, name) for name in known} | {"species": picture.species.scientific}
-            failed = isinstance(result, LeafidError)
-            rows += [
-                own | row for row in ([{"file": picture.file, "error": str(result)}] if failed else result)
-            ]
+            if isinstance(result, LeafidError):
+                result = [{"file": picture.file, "error": str(result)}]
+            rows += [own | row for row in result]
     table = pd.DataFrame(rows, columns=[*COLUMNS[:1], *known, *COLUMNS[1:]])
     types = dict.fromkeys(TRAIT_COLUMNS, "float") | dict.fromkeys(("page", "leaf"), "Int64")
     return source.name, table.astype(types), source.notes
@@ -165,9 +166,9 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
         "best_traits": list(ranking["trait"].head(10)),
     }
     intro = (
-        "The directions that best set the groups apart. The picture is fitted to every leaf and so flatters them. "
-        f"Trust the accuracy: in {FOLDS}-fold cross-validation, each leaf is named by a model that has seen "
-        "neither it nor its picture or specimen."
+        "The directions that best set the groups apart. The picture is fitted to every leaf and so "
+        f"flatters them. Trust the accuracy: in {FOLDS}-fold cross-validation, each leaf is named by a "
+        "model that has seen neither it nor its picture or specimen."
     )
     if (inputs := projections.lda_inputs(traits, groups)) < traits.shape[1]:
         intro += f" With so few leaves, LDA is given only the first {count(inputs, 'principal component')}."

@@ -58,7 +58,7 @@ def read_table(path: Path) -> pd.DataFrame:
                 table.index(name)  # refuses a name that stands twice
             numeric = cells.dropna().str.fullmatch(_NUMBER_LIKE).mean() > 0.5
             if column_key(name) in _KNOWN or (numeric and column_key(name) not in _NOT_TRAITS):
-                numbers = {line: table.number(text, line, name) for line, text in cells.dropna().items()}  # type: ignore[arg-type]
+                numbers = {line: table.number(text, line, name) for line, text in cells.dropna().items()}
                 cells = pd.Series(numbers, frame.index, float)
             columns[name] = cells
         if (at := table.index(SPECIES)) is not None:
@@ -104,8 +104,9 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
     values = _varying(_complete(table, values, notes), notes, asked_for=bool(traits))
     if len(values) < MIN_LEAVES or values.shape[1] < 2:
         raise InputError(
-            f"Exploring takes at least {MIN_LEAVES} leaves and 2 traits that vary, and there are {len(values)} and "
-            f"{values.shape[1]}. Give pictures, or a table with a row per leaf as `leafid measure` writes it."
+            f"Exploring takes at least {MIN_LEAVES} leaves and 2 traits that vary, and there are "
+            f"{len(values)} and {values.shape[1]}. Give pictures, or a table with a row per leaf as `leafid "
+            "measure` writes it."
         )
     table = table.loc[values.index]
     if (flags := _find(table, "flags")) and (flagged := _text(table[flags]).dropna().str.len().gt(0).sum()):
@@ -157,7 +158,19 @@ def _complete(table: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd
     values = values.drop(columns=gappy)
     if (incomplete := values.isna().any(axis=1)).any():
         notes.append(f"Left out, for lacking a trait: {_rows(table[incomplete])}.")
-    return values[~incomplete]
+    values = values[~incomplete]
+    for _ in range(2):  # a spreadsheet may end in a row of totals, one of means, or both
+        above = values.iloc[:-1]
+        if len(above) <= MIN_LEAVES or not values.shape[1]:
+            break
+        if any(np.allclose(values.iloc[-1], each, rtol=1e-3, atol=0) for each in _totals(above)):
+            notes.append(f"Left out, for summing up the rows above: {_rows(table.loc[values.index[-1:]])}.")
+            values = above
+    return values
+
+
+def _totals(rows: pd.DataFrame) -> list[pd.Series]:
+    return [total for part in (rows, rows.iloc[:-1]) for total in (part.sum(), part.mean())]
 
 
 def _varying(values: pd.DataFrame, notes: list[str], *, asked_for: bool) -> pd.DataFrame:

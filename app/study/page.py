@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from app.core.names import clean_text
 from app.core.tables import write_csv
 
 PAGE = "report.html"
+MAX_CARDS = 24
 MAX_ROWS = 600
 """A longer table is cut short on the page. Its CSV is whole."""
 
@@ -49,15 +51,36 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return [column for column in self.frame.columns if column not in self.hidden]
+        """As the page shows them: `x_low` stands for the interval that it makes with `x_high`."""
+        return [
+            name for name in self.frame.columns if name not in self.hidden and not self._ends_interval(name)
+        ]
 
-    def is_numeric(self, column: str) -> bool:
-        return bool(self.frame[column].dtype.kind in "iuf")
+    def heading(self, column: str) -> str:
+        if self._starts_interval(column):
+            return "95% interval"
+        text = re.sub(r"^top_", "top-", column).replace("_", " ")
+        return text if text.split(" ")[0] == "k" else text[:1].upper() + text[1:]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [self.frame[column].dtype.kind in "iuf" for column in self.columns]
 
     def cells(self) -> Iterator[list[Cell]]:
         columns = self.columns
-        for row in self.frame[columns].head(self.limit).itertuples(index=False):
-            yield [self._cell(column, value) for column, value in zip(columns, row, strict=True)]
+        for row in self.frame.head(self.limit).to_dict("records"):
+            yield [
+                Cell(f"{percent(row[name])[:-1]}–{percent(row[name[:-3] + 'high'])}", row[name])
+                if self._starts_interval(name) and pd.notna(row[name])
+                else self._cell(name, row[name])
+                for name in columns
+            ]
+
+    def _starts_interval(self, column: str) -> bool:
+        return column.endswith("_low") and column in self.percents
+
+    def _ends_interval(self, column: str) -> bool:
+        return column.endswith("_high") and column in self.percents
 
     def _cell(self, column: str, value: Any) -> Cell:
         if pd.isna(value):
@@ -70,6 +93,8 @@ class Table:
             return Cell(percent(value), float(value), float(value) if column in self.bars else None)
         if isinstance(value, int | np.integer) or abs(value) >= 1000:
             return Cell(f"{value:,.0f}", float(value))
+        if column.endswith("_weight"):
+            return Cell(f"{value:.1f}", float(value))
         if column.endswith("_p") and value < 0.001:
             return Cell("<0.001", float(value))
         return Cell(f"{value:.{3 if abs(value) < 10 else 1}f}", float(value))
@@ -119,6 +144,7 @@ class Gallery:
     kind: ClassVar[str] = "gallery"
     table: Table
     cards: Sequence[Card]
+    """At most `MAX_CARDS`. All but the first row of them are folded too."""
     wide: bool = False
 
 

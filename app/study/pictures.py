@@ -1,6 +1,6 @@
 """The labelled pictures that a study is made of: from folders, a zip or a manifest, or the stored library."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from tqdm import tqdm
-
 from app.core.errors import EmptyLibraryError, InputError, LeafidError
 from app.core.names import Name
+from app.core.records import Details
 from app.core.settings import Settings
 from app.service.intake.sources import open_labelled
 from app.service.pool import Pool
 from app.study.page import count, some
+from app.study.progress import Progress
 
 LIBRARY = "the stored library"
 
@@ -31,6 +31,13 @@ class Picture:
     specimen: str | None = None
     side: str | None = None
     capture: str | None = None
+
+    @classmethod
+    def of(
+        cls, file: str, read: Callable[[], bytes], species: Name, family: str | None, details: Details
+    ) -> "Picture":
+        side, capture = (str(kind) if kind else None for kind in (details.side, details.capture))
+        return cls(file, read, species, family, details.specimen_id, side, capture)
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,8 @@ def worked(
     pool: Pool,
     pictures: list[Picture],
     submit: Callable[[Picture, bytes], Future[T]],
-    *,
-    label: str,
-    progress: bool,
-) -> Iterable[tuple[Picture, T | LeafidError]]:
+    progress: Progress,
+) -> Iterator[tuple[Picture, T | LeafidError]]:
     """Each picture with the result of its job, in order. A file that cannot be read fails like its job."""
 
     def job(picture: Picture) -> Future[T]:
@@ -67,8 +72,10 @@ def worked(
             failed.set_exception(error)
             return failed
 
-    results = pool.stream((picture, job(picture)) for picture in pictures)
-    return tqdm(results, label, len(pictures), unit=" pictures", disable=not progress, leave=False)
+    with progress(len(pictures), "picture") as advance:
+        for result in pool.stream((picture, job(picture)) for picture in pictures):
+            yield result
+            advance(1)
 
 
 @contextmanager
@@ -84,15 +91,7 @@ def _listed(path: Path) -> Iterator[Source]:
                 f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}."
             )
         pictures = [
-            Picture(
-                each.file.name,
-                each.file.read,
-                each.taxon.name,
-                each.taxon.family,
-                each.specimen,
-                each.side,
-                each.kind,
-            )
+            Picture.of(each.file.name, each.file.read, each.taxon.name, each.taxon.family, each.details)
             for each in listing.pictures
         ]
         yield Source(name, pictures, notes)
@@ -108,14 +107,12 @@ def _stored(settings: Settings) -> Iterator[Source]:
         taxa = {each.id: each for each in species.list_species(connection)}
         names = {each.id: Name(each.name, each.authorship, each.key) for each in taxa.values()}
         pictures = [
-            Picture(
+            Picture.of(
                 f"{each.details.filename or 'reference'} #{each.id}",
                 partial(references.original, connection, each.id),
                 names[each.species_id],
                 taxa[each.species_id].family,
-                each.details.specimen_id,
-                each.details.side and str(each.details.side),
-                each.details.capture and str(each.details.capture),
+                each.details,
             )
             for each in references.stream(connection)
         ]

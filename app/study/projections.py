@@ -67,7 +67,7 @@ def cross_validated(
 
 
 def separation(traits: pd.DataFrame, groups: "pd.Series[str]") -> pd.DataFrame:
-    """One-way ANOVA of each trait, with the share of its variance that lies between groups (η²), best first."""
+    """One-way ANOVA of each trait, best first by the share of its variance between groups (η²)."""
     with warnings.catch_warnings(action="ignore"):  # a trait that is constant in each group has F = ∞
         test = stats.f_oneway(*(rows.to_numpy() for _, rows in traits.groupby(groups)))
     means = traits.groupby(groups).mean()

@@ -1,8 +1,6 @@
 import csv
 import json
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +8,7 @@ import pytest
 
 from app.cli.main import main
 from app.core.errors import InputError
+from app.service.demo_leaves import SPECIES, write_library
 from app.study import projections
 from app.study.leaves import add_labels, read_table, select
 
@@ -153,11 +152,35 @@ def test_bad_tables_are_refused_with_the_cause(tmp_path, change, options, messag
     ("name", "published"),
     [("flavia", [0.21, 0.36, 0.49, 0.58, 0.64]), ("swedish", [0.24, 0.43, 0.54, 0.61, 0.66])],
 )
-def test_the_published_cumulative_variance(name, published):
-    if "LEAFID_TEST_DATA" not in os.environ:
-        pytest.skip("LEAFID_TEST_DATA does not name the folder with the published tables")
-    leaves = chosen(
-        Path(os.environ["LEAFID_TEST_DATA"], "data", "feature-tables", f"{name}.csv"), "Shape_label"
-    )
+def test_the_published_cumulative_variance(test_data, name, published):
+    leaves = chosen(test_data / "data" / "feature-tables" / f"{name}.csv", "Shape_label")
     assert list(projections.pca(leaves.traits).shares.cumsum().head(5).round(2)) == published
     assert leaves.groups.nunique() == 5
+
+
+def test_rows_of_totals_and_means_are_no_leaves(tmp_path):
+    frame = table()
+    numbers = frame.select_dtypes("number")
+    leaves = chosen(
+        saved(tmp_path, pd.concat([frame, pd.DataFrame([numbers.sum(), numbers.mean().round(2)])]))
+    )
+    assert len(leaves.traits) == 36 and "summing up" in leaves.notes[0]
+
+
+def test_pictures_their_measured_table_and_the_library_agree(tmp_path, sqlite_store, monkeypatch):
+    folder = tmp_path / "pictures"
+    write_library(folder, per_species=4, species=SPECIES[:3])
+    (folder / SPECIES[0] / "broken.jpg").write_bytes(b"\xff\xd8\xff")
+    direct = explore(tmp_path / "direct", folder)
+    assert (direct["leaves"], direct["lda"]["groups"]) == (12, 3)
+    assert any("broken.jpg" in note for note in direct["notes"])
+
+    assert main(["measure", str(folder), "--out", str(tmp_path / "measured.csv")]) in (0, 1)
+    sqlite_store.run("import", folder)
+    monkeypatch.setenv("LEAFID_DATA_DIR", str(sqlite_store.settings().data_dir))
+    for other in (explore(tmp_path / "table", tmp_path / "measured.csv"), explore(tmp_path / "library")):
+        assert other["traits"] == direct["traits"]
+        assert other["pca"]["explained_variance"] == pytest.approx(
+            direct["pca"]["explained_variance"], abs=1e-3
+        )
+        assert other["lda"]["groups"] == 3

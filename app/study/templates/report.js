@@ -20,3 +20,15 @@ for (const filter of document.querySelectorAll("input[type=search]")) {
     }
   });
 }
+
+const enlarged = document.querySelector("dialog");
+enlarged.addEventListener("click", () => enlarged.close());
+for (const card of document.querySelectorAll(".card")) {
+  const enlarge = () => {
+    enlarged.replaceChildren(card.cloneNode(true));
+    enlarged.firstChild.title = "Click to close";
+    enlarged.showModal();
+  };
+  card.addEventListener("click", enlarge);
+  card.addEventListener("keydown", (event) => event.key === "Enter" && enlarge());
+}

@@ -1,0 +1,182 @@
+"""Score every algorithm under every protocol, from descriptions that were made once."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NoReturn, TypeVar
+
+import numpy as np
+
+from app.core.arrays import Ints
+from app.core.descriptors import TEXTURE_VARIANTS
+from app.core.errors import InputError
+from app.core.types import Method
+from app.search.histograms import HistogramIndex
+from app.search.index import Index, new_index
+from app.study.corpus import Corpus
+from app.study.progress import Advance, Progress, no_progress
+from app.study.protocols import Protocol, among_references, protocols
+from app.study.scorer import Outcomes, Query, score, sweep
+from app.study.textures import RINGS, TextureScorer, ring_matrix
+
+KS = tuple(range(1, 11))
+WEIGHTS = tuple(tenths / 10 for tenths in range(11))
+"""Of HCoS in the fusion: 0 is texture alone."""
+HCOS = "HCoS"
+THINNINGS = (1, 2, 5, 10, 20)
+"""References a species, for the learning curve."""
+THINNED_QUERIES = 2000
+BATCH = 128
+TEXTURE_BATCH = 32
+"""So many queries' histograms stay in the processor's cache while the references pass."""
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+AnyIndex = TypeVar("AnyIndex", bound=Index)
+
+
+@dataclass(frozen=True)
+class Trial:
+    protocol: Protocol
+    served: Outcomes
+    """What the server would answer to every query, with or without a reference of its species."""
+    ranks: dict[str, Ints]
+    """By algorithm, for the scored queries."""
+
+
+@dataclass(frozen=True)
+class Study:
+    corpus: Corpus
+    method: Method
+    texture: str
+    """The variant that is fused with HCoS."""
+    trials: list[Trial]
+    """The main one first."""
+    check: tuple[Protocol, Outcomes]
+    """Each reference identified by the others."""
+    thinned: dict[int, Outcomes]
+
+    @property
+    def main(self) -> Trial:
+        return self.trials[0]
+
+
+def fusion_name(weight: float, texture: str) -> str:
+    return {0.0: texture, 1.0: HCOS}.get(weight, f"{weight:g} HCoS + {1 - weight:.1g} texture")
+
+
+def run_trials(
+    corpus: Corpus, method: Method, texture: str, *, workers: int, progress: Progress = no_progress
+) -> Study:
+    planned = protocols(corpus.pictures)
+    main, check = planned[0], among_references(corpus.pictures)
+    if not main.known.any():
+        _nothing_to_score(main)
+    distinct = [
+        protocol
+        for number, protocol in enumerate(planned)
+        if not any(protocol.same_sides(earlier) for earlier in planned[:number])
+    ]
+    largest = int(corpus.pictures["species_id"][main.references].value_counts().max())
+    sample = main.sampled(THINNED_QUERIES)
+    thinnings = {most: sample.thinned(most) for most in THINNINGS if most < largest}
+    checked = any(check.same_sides(protocol) for protocol in planned)
+    textures = TextureScorer({ring: ring_matrix(corpus.descriptors(ring)) for ring in RINGS}, distinct)
+    searches = len(textures.rows) + (len(corpus.methods) + 1) * sum(len(each.queries) for each in distinct)
+    searches += sum(len(each.queries) for each in (*thinnings.values(), *([] if checked else [check])))
+
+    with (
+        ThreadPoolExecutor(workers) as threads,
+        progress(searches, "ranking") as advance,
+    ):
+        runner = _Runner(corpus, threads, advance)
+        alone = np.concatenate(runner.batches(textures.ranks, textures.rows, size=TEXTURE_BATCH))
+        done = [
+            runner.trial(
+                protocol, method, texture, alone[np.isin(textures.rows, protocol.scored.index), number]
+            )
+            for number, protocol in enumerate(distinct)
+        ]
+
+        def trial_of(protocol: Protocol) -> Trial:
+            return replace(
+                next(each for each in done if each.protocol.same_sides(protocol)), protocol=protocol
+            )
+
+        opinions = trial_of(check).served if checked else runner.served(check, method)
+        thinned = {most: runner.served(each, method)[each.known] for most, each in thinnings.items()}
+    thinned[largest] = done[0].served[np.isin(main.queries, sample.queries)]
+    return Study(corpus, method, texture, [trial_of(each) for each in planned], (check, opinions), thinned)
+
+
+@dataclass(frozen=True)
+class _Runner:
+    """Holds one index at a time. Its scans release the GIL, so threads share it."""
+
+    corpus: Corpus
+    threads: Executor
+    advance: Advance
+
+    def trial(self, protocol: Protocol, method: Method, texture: str, alone: Ints) -> Trial:
+        """`alone` is scored queries × texture variants: the ranks by each alone."""
+        served = {each: self.served(protocol, each) for each in self.corpus.methods}
+        fused = self._fused(protocol, texture)[:, protocol.known]
+        ranks = {str(each): outcomes.rank[protocol.known] for each, outcomes in served.items()}
+        ranks |= {
+            fusion_name(weight, texture): rank
+            for weight, rank in zip(WEIGHTS[::-1], fused[::-1], strict=True)
+        }
+
+        ranks |= {name: rank for name, rank in zip(TEXTURE_VARIANTS, alone.T, strict=True) if name != texture}
+        return Trial(protocol, served[method], ranks)
+
+    def served(self, protocol: Protocol, method: Method) -> Outcomes:
+        descriptors = self.corpus.descriptors(method)
+        index = _filled(new_index(method), protocol, descriptors)
+        every_species = max(KS[-1], self.corpus.pictures["species_id"].nunique())
+        return Outcomes.joined(
+            self.batches(partial(score, index, k=every_species), protocol.ask(descriptors))
+        )
+
+    def _fused(self, protocol: Protocol, texture: str) -> Ints:
+        """Weights × queries."""
+        descriptors = self.corpus.descriptors(texture)
+        index = _filled(HistogramIndex(), protocol, descriptors)
+
+        def ranks(batch: Sequence[Query]) -> Ints:
+            return np.array([outcomes.rank for outcomes in sweep(index, batch, WEIGHTS, k=KS[-1])])
+
+        return np.hstack(self.batches(ranks, protocol.ask(descriptors)))
+
+    def batches(
+        self, job: Callable[[Sequence[Item]], T], items: Sequence[Item], size: int = BATCH
+    ) -> list[T]:
+        batches = [items[start : start + size] for start in range(0, len(items), size)]
+        results = []
+        for batch, result in zip(batches, self.threads.map(job, batches), strict=True):
+            results.append(result)
+            self.advance(len(batch))
+        return results
+
+
+def _filled(index: AnyIndex, protocol: Protocol, descriptors: Sequence[bytes | None]) -> AnyIndex:
+    rows = protocol.references.tolist()
+    index.add(rows, protocol.pictures["species_id"][rows].tolist(), [descriptors[row] or b"" for row in rows])
+    return index
+
+
+def _nothing_to_score(protocol: Protocol) -> NoReturn:
+    pictures = protocol.pictures
+    if not len(protocol.references):
+        first = pictures[~pictures["is_query"]].iloc[0]
+        raise InputError(f"None of the references could be described. {first['file']}: {first['error']}")
+    if pictures["is_query"].any():
+        raise InputError(
+            "No query can be scored: each is of a species without references, or is a copy or the same "
+            "specimen as all of them. Check that both sets spell their species alike."
+        )
+    raise InputError(
+        "No picture can be scored: a species needs two that are neither copies nor of one specimen. "
+        "Add pictures, or give --queries."
+    )
