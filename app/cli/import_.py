@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from app.cli.arguments import positive_int
+
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
@@ -31,7 +33,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         metavar="PATH",
         help="the folder or zip with a manifest's pictures (default: the manifest's folder)",
     )
-    parser.add_argument("--workers", type=int, help="processes to use (default: one per core)")
+    parser.add_argument("--workers", type=positive_int, help="processes to use (default: one per core)")
     parser.set_defaults(run=run)
 
 
@@ -85,7 +87,8 @@ def _report_lines(listing: "Listing", report: "Report", *, verb: str) -> "Iterab
         examples = ", ".join(report.several_leaves[:3])
         yield f"Several leaves, of which the main one is used, in {len(report.several_leaves)}: {examples}"
     count = report.added.total()
-    yield f"{verb} {count} picture{'s' * (count != 1)} of {len(report.added)} species."
+    what = f"{count} picture{'s' * (count != 1)} of {len(report.added)} species" if count else "no pictures"
+    yield f"{verb} {what}."
     for why, count in report.skipped.items():
         yield f"Skipped {count}: {why}."
     if report.problems:

@@ -67,9 +67,7 @@ def test_refusals(text):
         parse_name(text)
 
 
-WORDS = (
-    "Acer rubrum ALBA x × L. L f. var. ssp sp. cv. ex & (Mill.) Sweet de 1753 'Red Group' A é ß ǅ İ".split()
-)
+WORDS = "Acer rubrum ALBA x × L. L f. var. ssp sp. cv. ex & (Mill.) Sweet de 1753 'Red Group' A é ß ǅ İ"
 
 
 @settings(derandomize=True, max_examples=600, deadline=None)

@@ -67,9 +67,9 @@ def read_manifest(manifest: File, files: Sequence[File], listing: Listing) -> No
         if unused := [name for index, name in enumerate(table.header) if name and index not in used]:
             listing.notes.append(f"Columns not used: {', '.join(unused[:12])}{' …' * (len(unused) > 12)}")
         for line, cells in table.rows(*_COLUMNS):
-            row = {
-                column: "" if is_missing(cell) else cell for column, cell in zip(_COLUMNS, cells, strict=True)
-            }
+            row = dict(zip(_COLUMNS, cells, strict=True))
+            if not table.has("imported_as"):  # in our own export, `NA` is what somebody typed
+                row = {column: "" if is_missing(cell) else cell for column, cell in row.items()}
             where = f"{manifest.name}, line {line}"
             try:
                 found = (
