@@ -14,7 +14,7 @@ from app.search.rows import GONE, Rows, Slots, View, as_matrix, best_per_species
 
 
 @njit(cache=True, nogil=True)
-def _distances(data: Bytes, slots: Slots, queries: Bytes, start: int, stop: int) -> Floats:
+def distances(data: Bytes, slots: Slots, queries: Bytes, start: int, stop: int) -> Floats:
     """Queries × rows: 1 − Σ min(query, row) / Σ query, over the bins from `start` to `stop`.
 
     The bytes are square roots, so the smaller of two bins is the square of the smaller byte.
@@ -80,8 +80,8 @@ class HistogramIndex:
     ) -> list[Evidence]:
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
-        shape = _distances(view.data, slots, matrix, 0, SHAPE_BYTES)
-        texture = _distances(view.data, slots, matrix, SHAPE_BYTES, matrix.shape[1])
+        shape = distances(view.data, slots, matrix, 0, SHAPE_BYTES)
+        texture = distances(view.data, slots, matrix, SHAPE_BYTES, matrix.shape[1])
         # The paper brings each list of distances to unit length. Their roots of mean squares do the same
         # and keep the fused distance on a scale that does not depend on the library's size.
         spreads = [
@@ -91,9 +91,9 @@ class HistogramIndex:
 
 
 def _fuse(
-    view: View, slots: Slots, distances: tuple[Floats, Floats], spreads: list[Floats], weight: float, k: int
+    view: View, slots: Slots, both: tuple[Floats, Floats], spreads: list[Floats], weight: float, k: int
 ) -> Evidence:
-    shape, texture = distances
+    shape, texture = both
     of_shape, of_texture = np.float32(weight) / spreads[0], np.float32(1 - weight) / spreads[1]
     share = of_shape / (of_shape + of_texture)
     fused = 1 - (share * shape + (1 - share) * texture)

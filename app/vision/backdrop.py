@@ -14,6 +14,7 @@ GRID_SIDE = 64
 FLARE = 16.0  # added before taking logarithms, so that noise in the dark is not contrast
 LOG = np.log(np.arange(256, dtype=np.float32) + np.float32(FLARE))
 SHADOW_WEIGHT = 0.4  # a change of brightness counts this much against a change of colour
+CONTRAST_UNIT = 200  # levels for a log distance of 1
 SMOOTH_STEP = 0.045  # log difference between neighbouring cells of one surface
 
 
@@ -30,7 +31,7 @@ class Backdrop:
 
 
 def fit_backdrop(rgb: Rgb) -> Backdrop:
-    grid = shrink(rgb, GRID_SIDE)
+    grid = np.array(shrink(rgb, GRID_SIDE))
     height, width = grid.shape[:2]
     logs = np.asarray(cv2.LUT(grid, LOG), np.float32)
     seed, is_sheet = _seed(logs)
@@ -46,7 +47,7 @@ def fit_backdrop(rgb: Rgb) -> Backdrop:
     for _ in range(4):
         chosen = terms * shown
         fitted = terms.T @ np.linalg.solve(chosen @ terms.T + ridge, chosen @ values).astype(np.float32)
-        miss = _distance(values - fitted)
+        miss = contrast(grid, _colours(fitted.reshape(grid.shape))).ravel() / CONTRAST_UNIT
         limit = np.clip(4 * np.median(miss[shown]), 0.03, 0.2)
         if not (agreeing := (miss < limit) & (inside.ravel() > 0)).any():
             break
@@ -58,15 +59,21 @@ def fit_backdrop(rgb: Rgb) -> Backdrop:
     fitted = fitted.reshape(logs.shape)
     nearby = cv2.GaussianBlur((logs - fitted) * weight[..., None], (0, 0), 2.5)
     fitted = fitted + nearby / (cv2.GaussianBlur(weight, (0, 0), 2.5)[..., None] + 0.03)
-    colours = np.clip(np.exp(fitted.clip(0, 6)) - FLARE + 0.5, 0, 255).astype(np.uint8)
 
     corners = hull_points(mask)
+    if not is_sheet:  # a leaf may cover a corner of the picture
+        (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
     cv2.fillConvexPoly(inside := np.zeros_like(mask), corners, 1)
     rim = inside - cv2.erode(inside, disk(4), borderValue=0)
     centres = (corners + 0.5) / (width, height)
     on_frame = (corners == 0) | (corners == (width - 1, height - 1))
     extent = np.where(on_frame, np.rint(centres), centres).astype(np.float32)
-    return Backdrop(colours, extent, float(shown.mean()), float(mask[rim > 0].mean()))
+    return Backdrop(_colours(fitted), extent, float(shown.mean()), float(mask[rim > 0].mean()))
+
+
+def _colours(logs: Floats) -> Rgb:
+    return np.clip(np.exp(logs.clip(0, 6)) - FLARE + 0.5, 0, 255).astype(np.uint8)
 
 
 def _seed(logs: Floats) -> tuple[Mask, bool]:
@@ -101,35 +108,31 @@ def _seed(logs: Floats) -> tuple[Mask, bool]:
     return (labels == surfaces[best]).astype(np.uint8), False
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _apart(red: float, green: float, blue: float) -> float:
-    mean = (red + green + blue) * np.float32(1 / 3)
-    dimmed = mean * np.float32(SHADOW_WEIGHT)
-    red, green, blue = red - mean, green - mean, blue - mean
-    return float(np.sqrt(red * red + green * green + blue * blue + dimmed * dimmed))
-
-
-@njit(cache=True, fastmath=True)
-def _distance(differences: Floats) -> Floats:
-    out = np.empty(len(differences), np.float32)
-    for i in range(len(out)):
-        out[i] = _apart(differences[i, 0], differences[i, 1], differences[i, 2])
-    return out
-
-
-CONTRAST_UNIT = 200  # levels for a log distance of 1
-
-
 @njit(cache=True, fastmath=True)
 def contrast(rgb: Rgb, colours: Rgb) -> Bytes:
-    """Distance of each pixel from the backdrop's, in logarithms, where a shadow moves all channels alike."""
-    out = np.empty(rgb.shape[:2], np.uint8)
-    for y in range(rgb.shape[0]):
-        for x in range(rgb.shape[1]):
-            apart = _apart(
-                LOG[rgb[y, x, 0]] - LOG[colours[y, x, 0]],
-                LOG[rgb[y, x, 1]] - LOG[colours[y, x, 1]],
-                LOG[rgb[y, x, 2]] - LOG[colours[y, x, 2]],
-            )
-            out[y, x] = min(apart * CONTRAST_UNIT, 255)
+    """Distance of each pixel from the backdrop's, in logarithms, where a shadow moves all channels alike.
+
+    A shadow on a coloured card also deepens the card's own colour, since the card lights it. That part of
+    the difference is forgiven.
+    """
+    height, width = rgb.shape[:2]
+    out = np.empty((height, width), np.uint8)
+    own, behind = np.empty((3, width), np.float32), np.empty((3, width), np.float32)
+    third, zero = np.float32(1 / 3), np.float32(0)
+    for y in range(height):
+        for x in range(width):
+            for channel in range(3):
+                own[channel, x], behind[channel, x] = LOG[rgb[y, x, channel]], LOG[colours[y, x, channel]]
+        for x in range(width):
+            grey = (behind[0, x] + behind[1, x] + behind[2, x]) * third
+            r, g, b = behind[0, x] - grey, behind[1, x] - grey, behind[2, x] - grey
+            mean = (own[0, x] + own[1, x] + own[2, x]) * third
+            red, green, blue = own[0, x] - mean - r, own[1, x] - mean - g, own[2, x] - mean - b
+            deeper = (red * r + green * g + blue * b) / (r * r + g * g + b * b + np.float32(0.02))
+            deeper = min(max(deeper, zero), max(grey - mean, zero) * np.float32(2))
+            red, green, blue = red - deeper * r, green - deeper * g, blue - deeper * b
+            tint = np.sqrt(r * r + g * g + b * b)
+            dimmed = (mean - grey) * max(np.float32(SHADOW_WEIGHT) - np.float32(0.3) * tint, np.float32(0.25))
+            apart = np.sqrt(red * red + green * green + blue * blue + dimmed * dimmed)
+            out[y, x] = np.uint8(min(apart * np.float32(CONTRAST_UNIT), np.float32(255)))
     return out

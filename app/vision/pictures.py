@@ -23,6 +23,8 @@ class Thumbnails:
     """The leaf alone on white, which the public may see."""
     frame: bytes
     """The whole picture with the outline drawn on it, for admins."""
+    miniature: bytes
+    """Not a file: the whole picture as 32 × 32 grey pixels, by which studies find copies."""
 
 
 def outline_of(leaf: Leaf, size: tuple[int, int]) -> Outline:
@@ -38,11 +40,12 @@ def thumbnails_of(rgb: Rgb, leaf: Leaf) -> Thumbnails:
     cutout = np.full_like(leaf.rgb, 255)
     cv2.copyTo(leaf.rgb, leaf.mask, cutout)
     frame = shrink(rgb, THUMBNAIL_SIDE).copy()
+    miniature = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (32, 32), interpolation=cv2.INTER_AREA)
     polygons = [
         np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
     ]
     cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
-    return Thumbnails(_jpeg(shrink(cutout, THUMBNAIL_SIDE)), _jpeg(frame))
+    return Thumbnails(_jpeg(shrink(cutout, THUMBNAIL_SIDE)), _jpeg(frame), miniature.tobytes())
 
 
 def fingerprint_of(rgb: Rgb) -> int:

@@ -8,10 +8,13 @@ import numpy as np
 from app.core.arrays import Bytes, Mask, Rgb
 from app.vision.backdrop import Backdrop, contrast, fit_backdrop
 from app.vision.decode import resize, shrink
-from app.vision.objects import Thing, cut, find_things, noise_floor
+from app.vision.objects import FAINTEST, Thing, cut, find_things, noise_floor
+from app.vision.pieces import joined
 from app.vision.regions import as_bytes, close_holes, disk, filled, frame_contact, outlines, window
 
 SURVEY_SIDE = 256
+SHEET_SIDE = 400
+MAX_LEAVES = 1100
 TRACE_SIDES = (320, 560)  # a leaf is traced at its own resolution, brought into this range
 
 
@@ -51,23 +54,30 @@ class Survey:
     leaves: list[Thing]
     """The main one first."""
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the main leaf lies clear of everything else, so that the backdrop tells its edge."""
+        if not self.leaves:
+            return self.floor < 2 * FAINTEST and self.backdrop.share > 0.9
+        main = self.leaves[0]
+        near, far = (cv2.dilate(main.mask, np.ones((side, side), np.uint8)) for side in (9, 25))
+        around = self.contrast[far > near]
+        crowded = np.count_nonzero(around > max(0.25 * main.level, 0.7 * self.floor)) / max(len(around), 1)
+        if self.floor < 1.5 * FAINTEST and self.backdrop.rim_share > 0.4:
+            return main.likeness > 0.2 and crowded < 0.3
+        return main.likeness > 0.5 and crowded < 0.04 and self.backdrop.rim_share > 0.75
 
-def survey(rgb: Rgb) -> Survey:
-    small = shrink(rgb, SURVEY_SIDE)
+
+def survey(rgb: Rgb, *, side: int = SURVEY_SIDE, most: int = 24) -> Survey:
+    small = shrink(rgb, side)
     size = (small.shape[1], small.shape[0])
     backdrop = fit_backdrop(small)
     colours = resize(backdrop.colours, *size)
     apart = contrast(small, colours)
     floor = noise_floor(apart, backdrop.share)
     extent = filled(apart, [np.rint(backdrop.extent * size - 0.5).astype(np.int32)])
-    things = find_things(small, colours, apart, extent, floor)
-    leaves = things[:1] + [
-        thing
-        for thing in things[1:]
-        if thing.likeness > 0.65 * things[0].likeness
-        and thing.level > 0.4 * things[0].level
-        and thing.mask.sum() > 0.03 * things[0].mask.sum()
-    ]
+    things = joined(find_things(small, colours, apart, extent, floor, most))
+    leaves = things[:1] + [thing for thing in things[1:] if thing.is_leaf_beside(things[0])]
     return Survey(backdrop, apart, floor, leaves)
 
 
@@ -117,7 +127,7 @@ def trace(rgb: Rgb, seen: Survey, thing: Thing, *, sides: tuple[int, int] = TRAC
 
 def find_leaves(rgb: Rgb) -> list[Mask]:
     """Each separate leaf at the picture's size, largest first. Rulers, charts and labels are left out."""
-    seen = survey(rgb)
+    seen = survey(rgb, side=SHEET_SIDE, most=MAX_LEAVES)
     side = max(rgb.shape[:2])
     traced = (trace(rgb, seen, thing, sides=(min(side, TRACE_SIDES[0]), side)) for thing in seen.leaves)
     masks = [leaf.mask_at((rgb.shape[1], rgb.shape[0])) for leaf in traced]

@@ -25,28 +25,33 @@ def remove_stalk(mask: Mask) -> Mask:
         return mask
     thin = small & ~as_bytes(cv2.dilate(blade, disk(1)))
     from_blade = depth(1 - blade)
-    pieces = len(outlines(small))
+    shapes = outlines(small)
+    # A faint stalk comes in pieces, which go with it.
+    loose = [shape for shape in shapes if from_blade[shape[:, 1], shape[:, 0]].min() > 2]
+    gone = filled(small, loose)
 
     def reach(shape: np.ndarray) -> float:
         return float(from_blade[shape[:, 1], shape[:, 0]].max())
 
-    for shape in sorted(outlines(thin), key=reach, reverse=True)[:3]:
+    for shape in sorted(outlines(thin & ~gone), key=reach, reverse=True)[:3]:
         if reach(shape) < 3 * radius:
             break
         stalk = filled(small, [shape])
-        if len(outlines(small & ~stalk)) > pieces:  # it carries leaflets: only its free end can go
+        if len(outlines(small & ~stalk)) > len(shapes):  # it carries leaflets
             continue
-        if _tapers(stalk & small, from_blade, reach(shape)):
+        if reach(shape) < 10 * radius and _tapers(stalk & small, from_blade, reach(shape)):
             continue
-        stalk = as_bytes(cv2.dilate(stalk, disk(2))) & ~blade
-        result = mask.copy()
-        gone = window(stalk[2:-2, 2:-2] * np.uint8(255), (0, 0, 1, 1), (width, height)) > 127
-        result[y : y + height, x : x + width][gone] = 0
-        return result
-    return mask
+        gone |= stalk
+        break
+    if not gone.any():
+        return mask
+    gone = (as_bytes(cv2.dilate(gone, disk(2))) & ~blade)[2:-2, 2:-2]
+    result = mask.copy()
+    result[y : y + height, x : x + width] &= window(gone * np.uint8(255), (0, 0, 1, 1), (width, height)) < 128
+    return result
 
 
 def _tapers(part: Mask, from_blade: np.ndarray, reach: float) -> bool:
     """A drip tip or a pointed lobe narrows towards its end; a stalk keeps its width."""
     distances = from_blade[part > 0]
-    return bool(np.mean(distances > reach / 2) < 0.3)
+    return bool(np.mean(distances > reach / 2) < 0.36)
