@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 ADVICE = {
     Flag.TOUCHING: "may be two leaves or more; check them with --overlays",
     Flag.CUT_OFF: "reach the edge of the frame, so their size may be too small",
+    Flag.UNCLEAR_EDGE: "lie on a mixed backdrop, so their outline may be wrong; check them with --overlays",
     Flag.LOW_RESOLUTION: "have too few pixels for a close measurement",
     Flag.USER_MASK: "were measured in your masks",
     Flag.MARKERS_UNUSABLE: "lie on a marker sheet that is bent or partly hidden, which gives no scale",

@@ -26,6 +26,7 @@ class ScaleSource(StrEnum):
 class Flag(StrEnum):
     TOUCHING = "touching"
     CUT_OFF = "cut_off"
+    UNCLEAR_EDGE = "unclear_edge"
     LOW_RESOLUTION = "low_resolution"
     USER_MASK = "user_mask"
     MARKERS_UNUSABLE = "markers_unusable"

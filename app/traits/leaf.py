@@ -30,6 +30,7 @@ class Figure:
     silhouette: Doubles
     """Centres of the boundary pixels, stalk included."""
     several: bool
+    clear: bool
 
 
 def measure_leaf(patch: Patch, *, paper: bool = False) -> Figure:
@@ -69,4 +70,5 @@ def measure_leaf(patch: Patch, *, paper: bool = False) -> Figure:
         None if parts.petiole is None else patch.to_view(parts.petiole),
         patch.to_view(np.vstack(silhouette)),
         parts.several,
+        patch.clear,
     )

@@ -43,11 +43,13 @@ def measure_page(data: bytes, page: int = 0, options: Options = DEFAULTS, mask: 
     figures = _reading_order(figures)
     # Whoever drew the mask has already said which leaves are apart.
     touching = _in_contact(figures, view) if mask is None else set()
+    cluttered = 2 * sum(figure.clear for figure in figures) < len(figures)
     leaves = []
     for number, figure in enumerate(figures):
         checks = {
             Flag.TOUCHING: figure.several or number in touching,
             Flag.CUT_OFF: _cut_off(figure, view),
+            Flag.UNCLEAR_EDGE: cluttered or not figure.clear,
             Flag.LOW_RESOLUTION: figure.traits["width"] < MIN_WIDTH or figure.traits["length"] < MIN_LENGTH,
             Flag.USER_MASK: mask is not None,
         }
@@ -56,7 +58,7 @@ def measure_page(data: bytes, page: int = 0, options: Options = DEFAULTS, mask: 
     return Page(
         leaves,
         view.source,
-        view.mm_per_px,
+        view.mm_per_px and _rounded(view.mm_per_px),
         overlay.draw(view, figures, leaves) if options.overlay else None,
         None if drawn is None else overlay.mask_file(drawn, view),
     )
@@ -81,7 +83,7 @@ def _columns(figure: Figure, view: View) -> dict[str, float | None]:
 
 
 def _rounded(value: float) -> float:
-    return round(float(f"{value:.7g}"), 9) + 0.0  # no "-0.0"
+    return round(float(f"{value:.7g}"), 12) + 0.0  # no "-0.0"
 
 
 def _reading_order(figures: Sequence[Figure]) -> list[Figure]:

@@ -12,10 +12,10 @@ import numpy as np
 from numba import njit
 
 from app.core.arrays import Bytes, Floats, Ints, Mask
-from app.traits.outline import Doubles
+from app.traits.outline import Doubles, grown
 from app.traits.view import stretch, transformed
 from app.vision.decode import resize
-from app.vision.regions import as_bytes
+from app.vision.regions import outlines
 
 SIDE = 520
 PAD = 2
@@ -35,6 +35,9 @@ LONG_STALK = 6
 """In widths. Two such stalks mean two leaves."""
 NECK = 0.78
 """Two bodies are joined by a neck if it is at most this share of the narrower one's width."""
+MIN_NOTCH = 0.15
+"""Of the radius: how far inside the convex hull a notch lies."""
+NOTCH_COSINE = -0.75
 MIN_BODY = 0.3
 """Of the radius: narrower swellings are teeth or lobes."""
 
@@ -72,22 +75,22 @@ def find_parts(solid: Mask) -> Parts:
     body = small & (beyond <= THIN * radius + 1)
     stalks = _stalks(small, body, radius)
     plain = [s for s in stalks if s.length > max(LONG_STALK * s.width, radius / 2) and s.bluntness > 0.92]
-    several = len(plain) > 1 or _necked(depth, radius, body)
+    several = len(plain) > 1 or _necked(depth, radius, body, stalked=bool(plain))
+    several = several or (not plain and _notched(body, radius))
     if not stalks:
         return Parts(None, None, several)
     stalk, line = np.zeros_like(small), _centre_line(stalks[0], small.shape[1])
     stalk.ravel()[stalks[0].pixels] = 1
-    around = _grown(stalk, 2) & ~_grown(small - stalk, 1)
+    around = grown(stalk, 2) & ~grown(small - stalk, 1)
     cover = cv2.resize((around | stalk)[PAD:-PAD, PAD:-PAD], size, interpolation=cv2.INTER_LINEAR)
     return Parts(np.asarray(cover, np.uint8), transformed(line - PAD, stretch(reduced, size)), several)
 
 
-def _grown(mask: Mask, pixels: int) -> Mask:
-    return as_bytes(cv2.dilate(mask, np.ones((2 * pixels + 1,) * 2, np.uint8)))
+def _necked(depth: Floats, radius: float, body: Mask, *, stalked: bool) -> bool:
+    """Two broad bodies with a neck between are two leaves.
 
-
-def _necked(depth: Floats, radius: float, body: Mask) -> bool:
-    """Two broad bodies with a neck between are two leaves. More are a compound leaf, if stalks join them."""
+    More are lobes or leaflets if they share one petiole, or if only thin stalks join them.
+    """
     step = 2 if radius > 16 else 1
     depth, body = np.ascontiguousarray(depth[::step, ::step]), np.ascontiguousarray(body[::step, ::step])
 
@@ -97,13 +100,29 @@ def _necked(depth: Floats, radius: float, body: Mask) -> bool:
 
     peaks = np.geomspace(MIN_BODY * radius, radius, 10, endpoint=False)
     cores = max(bodies((depth > NECK * peak).view(np.uint8), peak) for peak in peaks)
-    return cores == 2 or (cores > 2 and bodies(body, MIN_BODY * radius) == 1)
+    return cores == 2 or (cores > 2 and not stalked and bodies(body, MIN_BODY * radius) == 1)
+
+
+def _notched(body: Mask, radius: float) -> bool:
+    """Where two leaves overlap too far to leave a neck, their margins still cross in two sharp notches."""
+    ring = max(outlines(body), key=len)
+    hull = cv2.convexHull(ring)
+    inside = np.array([cv2.pointPolygonTest(hull, point, True) for point in ring[::2].tolist()])
+    deep = inside > MIN_NOTCH * radius
+    bays = np.cumsum(deep & ~np.roll(deep, 1)) * deep
+    if bays.max() != 2:
+        return False
+    notches = np.array([2 * np.argmax(inside * (bays == bay)) for bay in (1, 2)])
+    arm = max(3, round(0.2 * radius))
+    before, after = (ring[(notches + shift) % len(ring)] - ring[notches] for shift in (-arm, arm))
+    sharp = (before * after).sum(axis=1) > NOTCH_COSINE * np.hypot(*before.T) * np.hypot(*after.T)
+    return bool(sharp.all() and 0.25 < (notches[1] - notches[0]) / len(ring) < 0.75)
 
 
 def _stalks(small: Mask, body: Mask, radius: float) -> list[_Stalk]:
     """The thin parts that keep their width up to their free end, longest first."""
     thin = small - body
-    rim = np.flatnonzero(body & _grown(thin, 1))
+    rim = np.flatnonzero(body & grown(thin, 1))
     pixels, reach = _walk(thin, rim, np.inf)
     far = np.zeros(small.shape, np.float32)
     far.ravel()[pixels] = reach

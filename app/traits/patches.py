@@ -11,7 +11,7 @@ from numba import njit
 
 from app.core.arrays import Bytes, Mask, Rgb
 from app.core.errors import InputError, LeafidError, TooLargeError
-from app.traits.outline import Doubles
+from app.traits.outline import Doubles, grown
 from app.traits.view import MAX_SIDE, View, stretch
 from app.vision.decode import decode
 from app.vision.regions import as_bytes, label, outlines
@@ -31,6 +31,10 @@ BAND = 3
 REACH = 6
 """Coarse pixels around a spot, from which its leaf and backdrop colours are taken."""
 MIN_CONTRAST = 12
+HOLE_TOLERANCE = 0.08
+"""Of the contrast: how close to the backdrop's colour the middle of a hole is, in each channel."""
+MAX_CLUTTER = 0.3
+"""Of the contrast: the median spread of the colours around a leaf."""
 _NOTHING, _LEAF, _BACKDROP = 0, 1, 2
 
 
@@ -41,6 +45,8 @@ class Patch:
     origin: tuple[int, int]
     """Its top left pixel in the view."""
     zoom: int = 1
+    clear: bool = True
+    """False where the backdrop around the leaf is too mixed for its edge to be trusted."""
 
     def to_view(self, points: Doubles) -> Doubles:
         return np.asarray((points + 0.5) / self.zoom - 0.5 + self.origin)
@@ -60,31 +66,46 @@ def automatic(view: View) -> Iterator[Patch]:
         zoom = min(max(round(ZOOM_TO / max(rgb.shape[:2])), 1), 4)
         if zoom > 1:
             rgb = np.asarray(cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
-        fine = refine(rgb, mask[rows, columns], taken[rows, columns])
+        fine, clear = refine(rgb, mask[rows, columns], taken[rows, columns])
         if cv2.countNonZero(fine) >= MIN_AREA * zoom**2:
-            yield Patch(rgb, fine, (left, top), zoom)
+            yield Patch(rgb, fine, (left, top), zoom, clear)
 
 
-def refine(rgb: Rgb, coarse: Mask, taken: Mask) -> Mask:
-    """The mask at the picture's size. `taken` is the coarse mask of all leaves, this one included.
+def refine(rgb: Rgb, coarse: Mask, taken: Mask) -> tuple[Mask, bool]:
+    """The mask at the picture's size, and whether the leaf stands clear of its backdrop.
 
-    Near the coarse edge, a pixel is leaf if it is over half as far from the local backdrop colour as the
-    local leaf colour is. That puts the edge in the middle of its blur, whatever the colours are.
+    `taken` is the coarse mask of all leaves, this one included. Near the coarse edge, a pixel is leaf if it
+    is over half as far from the local backdrop colour as the local leaf colour is. That puts the edge in the
+    middle of its blur, whatever the colours are.
     """
-    depth = np.minimum(cv2.distanceTransform(coarse, cv2.DIST_L1, 3, dstType=cv2.CV_8U), BAND)
-    near = np.ones((2 * BAND - 1,) * 2, np.uint8)
-    spine = (depth > 0) & (depth == cv2.dilate(depth, near))  # reaches into stalks and needles too
-    samples = np.where(spine, _LEAF, _BACKDROP * (cv2.dilate(taken, near) == 0)).astype(np.uint8)
-    band = as_bytes(cv2.dilate(coarse, np.ones((2 * BAND + 1,) * 2, np.uint8))) & (depth < BAND)
-    band &= coarse | (cv2.dilate(taken - coarse, near) == 0)
+    rough = as_bytes(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT))
     # Single pixels, not means: a thin stalk keeps its own colour.
     colours = as_bytes(cv2.resize(rgb, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
-    rough = np.asarray(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    depth = np.minimum(cv2.distanceTransform(coarse, cv2.DIST_L1, 3, dstType=cv2.CV_8U), BAND)
+    spine = as_bytes((depth > 0) & (depth == grown(depth, BAND - 1)))  # reaches into stalks and needles too
+    free = as_bytes(grown(taken, BAND - 1) == 0)
+    around = colours[(free & grown(coarse, REACH)) > 0]
+    if not len(around):
+        return rough, False
+    backdrop = np.median(around, axis=0)
+    contrast = math.dist(backdrop, cv2.mean(colours, spine)[:3])
+    beyond = np.vstack([around[:1], colours[::4, ::4][free[::4, ::4] > 0]])  # mostly past the leaf's shadow
+    clutter = float(np.median(np.linalg.norm(beyond - np.median(beyond, axis=0), axis=1)))
+
+    pinholes = _pinholes(rgb, backdrop, HOLE_TOLERANCE * contrast, coarse.shape) & (depth == BAND)
+    band = grown(coarse, BAND) & (depth < BAND) & (coarse | (grown(taken - coarse, BAND - 1) == 0))
+    samples = as_bytes((spine & ~pinholes) * _LEAF + free * _BACKDROP)
     fine = rough.copy()
-    backdrop = np.array(cv2.mean(colours, (samples == _BACKDROP).view(np.uint8))[:3])
-    if (samples == _BACKDROP).any():
-        _decide(np.require(rgb, requirements=["C", "W"]), colours, samples, band, backdrop, fine)
-    return _rejoined(without_specks(fine, 0.0005), rough, math.ceil(BAND * len(fine) / len(coarse)))
+    _decide(np.require(rgb, requirements=["C", "W"]), colours, samples, band | pinholes, backdrop, fine)
+    fine = _rejoined(without_specks(fine, 0.0005), rough, math.ceil(BAND * len(fine) / len(coarse)))
+    return fine, clutter < MAX_CLUTTER * contrast
+
+
+def _pinholes(rgb: Rgb, backdrop: Doubles, tolerance: float, shape: tuple[int, ...]) -> Mask:
+    """The coarse pixels around spots of the backdrop's colour, which may be too small for the coarse mask."""
+    spots = cv2.erode(cv2.inRange(rgb, backdrop - tolerance, backdrop + tolerance), np.ones((2, 2), np.uint8))
+    spots = grown(as_bytes(spots), math.ceil(len(rgb) / shape[0]))
+    return as_bytes(cv2.resize(spots, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0)
 
 
 def _rejoined(fine: Mask, rough: Mask, reach: int) -> Mask:
@@ -96,8 +117,7 @@ def _rejoined(fine: Mask, rough: Mask, reach: int) -> Mask:
     for number in range(len(pieces)):
         cv2.drawContours(rising, pieces, number, number + 1, cv2.FILLED)
         cv2.drawContours(falling, pieces, number, 254 - number, cv2.FILLED)
-    near = np.ones((4 * reach + 1,) * 2, np.uint8)
-    between = cv2.dilate(rising, near) > 255 - cv2.dilate(falling, near)  # highest and lowest piece differ
+    between = grown(rising, 2 * reach) > 255 - grown(falling, 2 * reach)  # two different pieces are near
     return without_specks(fine | (rough & between))
 
 

@@ -56,6 +56,8 @@ def test_a_sheet_of_many_small_leaves():
     "pair",
     [
         pytest.param([oval(120, 105, 60), oval(100, 105, 114)], id="side by side"),
+        pytest.param([oval(120, 105, 60), oval(100, 125, 105, 20)], id="overlapping"),
+        pytest.param([oval(100, 90, 70), oval(100, 130, 90)], id="overlapping far"),
         pytest.param([oval(90, 60, 60), oval(90, 140, 64, 10)], id="tips overlap"),
         pytest.param(
             [
@@ -76,6 +78,18 @@ def test_leaves_that_touch_are_flagged_and_others_are_not(pair):
 def test_a_leaf_that_the_frame_cuts_off_is_flagged():
     leaves = measured(saved(a4(oval(120, 105, 100), oval(100, 20, 200)))).leaves
     assert [leaf.flags for leaf in leaves] == [(), ("cut_off",)]
+
+
+def test_a_leaf_on_a_mixed_backdrop_is_flagged():
+    patches = np.random.default_rng(0).integers(0, 256, (60, 80, 1), np.uint8).repeat(3, axis=2)
+    picture = paint(cv2.resize(patches, (640, 480)), [oval(400, 320, 240)], 1, (90, 160, 30))
+    assert all("unclear_edge" in leaf.flags for leaf in measured(saved(picture)).leaves)
+
+
+def test_pinholes_in_a_large_scan_are_found():
+    holes = [placed(ellipse(0.5, 0.5), 80 + 6 * i, 60 + i) for i in range(8)]
+    picture = paint(scan([oval(90, 105, 65)], dpi=400, size=(210, 130)), holes, 400 / 25.4, (250, 250, 247))
+    assert only_leaf(saved(picture, "BMP"), dpi=400).traits["hole_area_mm2"] == approx(math.pi / 2, rel=0.1)
 
 
 def test_a_leaf_of_few_pixels_is_flagged():
