@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -41,6 +42,17 @@ def add(client, species, picture, **fields):
     return client.post("/admin/references", data={"species": species, **fields}, files=files, headers=ADMIN)
 
 
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def contribute(client, key, species, picture, **fields):
+    files = {"image": ("leaf.jpg", picture)}
+    return client.post(
+        "/contributions", data={"species": species, **fields}, files=files, headers=bearer(key)
+    )
+
+
 def fill(client, species=SPECIES[:3], each=2):
     """Add drawn leaves, with the seeds from 0, and return their records."""
     return [
@@ -52,6 +64,22 @@ def fill(client, species=SPECIES[:3], each=2):
 
 def identify(client, *pictures, **fields):
     return client.post("/identify", data=fields, files=[("image", ("leaf.jpg", data)) for data in pictures])
+
+
+def copy_of(picture, number):
+    """The same picture in a file with another hash."""
+    return picture + str(number).encode()
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+def status_on(connection):
+    """Of the response that comes on a socket."""
+    with connection.makefile("rb") as response:
+        return int(response.readline().split()[1])
 
 
 class Store:
@@ -149,6 +177,15 @@ class Server:
     def metric(self, name):
         lines = self.client.get("/metrics", headers=ADMIN).text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith((f"{name} ", f"{name}{{")))
+
+    def start_upload(self, path, length, body=b"", headers=""):
+        """A socket with a POST on it whose body is still due. Without a length, the body is chunked."""
+        framing = "Transfer-Encoding: chunked" if length is None else f"Content-Length: {length}"
+        connection = socket.create_connection(("127.0.0.1", self.port), timeout=30)
+        connection.sendall(
+            f"POST {path} HTTP/1.1\r\nHost: test\r\n{framing}\r\n{headers}\r\n".encode() + body
+        )
+        return connection
 
     def kill(self):
         """End the server and its workers at once."""

@@ -11,6 +11,7 @@ from app.api import (
     identify,
     measure,
     operations,
+    plantnet,
     problems,
     species,
 )
@@ -20,11 +21,13 @@ from app.api.metrics import Metrics
 from app.api.request_log import RequestLog
 from app.core.errors import LeafidError
 from app.service.runtime import Service
+from app.web.routes import add_pages
 
 ROUTERS = (
     identify.router,
     measure.router,
     species.router,
+    plantnet.router,
     contributions.router,
     admin_references.router,
     admin_species.router,
@@ -51,6 +54,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.metrics.watch(service)
     for router in ROUTERS:
         app.include_router(router)
+    add_pages(app)
 
     # The last one added sees a request first.
     app.add_middleware(BodyLimits, settings=service.settings)

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from app.api.plantnet_errors import PREFIX, plantnet_error
 from app.core import errors
 
 MEDIA_TYPE = "application/problem+json"
@@ -53,6 +54,8 @@ def problem(
     """Every error response is built here."""
     headers = {**HEADERS.get(status, {}), **(headers or {})}
     detail = detail.encode(errors="replace").decode()  # it may quote the request
+    if path.startswith(f"{PREFIX}/"):
+        return plantnet_error(status, code, detail, headers)
     document = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)
 

@@ -51,8 +51,9 @@ class SpeciesOut(BaseModel):
     @classmethod
     def of(cls, species: Species, contents: Contents, links: Links) -> Self:
         members = list(contents.members.get(species.id, ()))
+        fields: dict[str, Any] = vars(species) | {"synonyms": list(species.synonyms.values())}
         return cls(
-            **vars(species) | {"synonyms": list(species.synonyms.values())},
+            **fields,
             references=len(members),
             picture=picture(contents, min(members), links) if members else None,
         )
@@ -60,10 +61,14 @@ class SpeciesOut(BaseModel):
 
 class SpeciesList(BaseModel):
     species: list[SpeciesOut]
+    uses_location: bool = Field(description="Whether any of them has occurrence records")
 
     @classmethod
     def of(cls, listed: Sequence[Species], contents: Contents, links: Links) -> Self:
-        return cls(species=[SpeciesOut.of(species, contents, links) for species in listed])
+        return cls(
+            species=[SpeciesOut.of(species, contents, links) for species in listed],
+            uses_location=len(contents.ranges) > 0,
+        )
 
 
 class Numbered(Protocol):

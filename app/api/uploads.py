@@ -1,4 +1,4 @@
-"""Reading uploads straight into memory. Starlette's form parser spools them to disk, at ten times the cost."""
+"""Reading uploads straight into memory. Starlette's parser spools them to disk, which is far slower."""
 
 import asyncio
 import io

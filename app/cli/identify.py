@@ -68,11 +68,12 @@ def _json(path: Path, found: "Answer | LeafidError") -> str:
 
 
 def _text(path: Path, found: "Answer | LeafidError") -> str:
-    name = str(path).encode(errors="replace").decode()
     if isinstance(found, LeafidError):
-        return f"{name}: {found}"
-    lines = [f"{name}: {found.verdict}"]
+        return f"{path}: {found}"
+    lines = [f"{path}: {found.verdict}"]
     for result in found.results:
         common = f" ({result.common_names[0]})" if result.common_names else ""
         lines.append(f"  {result.rank:2d}. {result.score:6.1%}  {result.species}{common}")
+        if result.location and result.location.weight:
+            lines[-1] += f"; recorded {result.location.records}, {result.visual_score:.1%} by the photo alone"
     return "\n".join(lines + [f"  {notice}" for notice in found.notices])

@@ -101,7 +101,6 @@ class Reference:
     state: State
     details: Details
     size: tuple[int, int]
-    fingerprint: int
     created_at: float
 
 
@@ -114,7 +113,6 @@ class Derived:
     cutout: bytes
     frame: bytes
     size: tuple[int, int]
-    fingerprint: int
 
 
 @dataclass(frozen=True)

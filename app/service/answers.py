@@ -1,6 +1,6 @@
 """The answer to an identification, the same over HTTP and on the command line."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -18,6 +18,16 @@ class Picture(BaseModel):
     credit: str | None
 
 
+class Whereabouts(BaseModel):
+    records: Literal["nearby", "elsewhere", "none"] = Field(description="Where the species is recorded")
+    weight: float | None = Field(description="From 1, far away, to 10, in the photo's cell; null if nowhere")
+
+
+class Location(BaseModel):
+    source: Literal["request", "photo"] = Field(description="Where the position came from")
+    visual_verdict: Verdict = Field(description="The verdict without the position")
+
+
 class Result(BaseModel):
     rank: int
     species: str
@@ -27,6 +37,8 @@ class Result(BaseModel):
     common_names: list[str]
     gbif_key: int | None
     score: float = Field(description="The estimated chance that this species is right")
+    visual_score: float | None = on_request("The score without the position, where a position counted")
+    location: Whereabouts | None = on_request("Where a position counted")
     reference: Picture = Field(description="The species' most similar reference")
     similarities: dict[str, float] | None = on_request("To that reference, by descriptor")
 
@@ -51,6 +63,7 @@ class Opinion(BaseModel):
     method: Method
     results: list[Result]
     unknown: float = Field(description="The estimated chance that it is no species of this library")
+    location: Location | None = on_request("Only with both a position and occurrence records")
 
 
 class Answer(Opinion):

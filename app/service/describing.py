@@ -40,7 +40,6 @@ def derived(description: Description) -> Derived:
         cutout=description.thumbnails.cutout,
         frame=description.thumbnails.frame,
         size=description.size,
-        fingerprint=description.fingerprint,
     )
 
 

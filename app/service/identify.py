@@ -1,14 +1,16 @@
 """Identification: photos of one plant to a ranking of the library's species."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.core.errors import EmptyLibraryError, InputError, LeafidError
 from app.core.types import Box, Method, Position
+from app.search.location import NEARBY_WEIGHT
 from app.service.access import Links
-from app.service.answers import Answer, Fault, Opinion, Photo, Picture, Result
+from app.service.answers import Answer, Fault, Location, Opinion, Photo, Picture, Result, Whereabouts
 from app.service.mirror import Contents
 from app.service.pool import EMBEDDER, Pool, Ticket
 from app.service.runtime import Service
@@ -85,7 +87,8 @@ def answer(
     if not described:
         raise _refusal([found for found in outcomes if isinstance(found, LeafidError)])
     searching, method = time.monotonic(), usable_method(contents, query)
-    found = opinion(contents, [one.descriptors[method] for one in described], query, links)
+    taken_at = next((one.position for one in described if one.position), None)
+    found = opinion(contents, [one.descriptors[method] for one in described], query, links, taken_at=taken_at)
     now = time.monotonic()
     timing = {
         "queue": 1000 * waited,
@@ -102,9 +105,21 @@ def answer(
     )
 
 
-def opinion(contents: Contents, descriptors: Sequence[bytes], query: Query, links: Links) -> Opinion:
+def opinion(
+    contents: Contents,
+    descriptors: Sequence[bytes],
+    query: Query,
+    links: Links,
+    *,
+    taken_at: Position | None = None,
+) -> Opinion:
     method = usable_method(contents, query)
-    ranking = contents.indexes[method].search(descriptors, k=query.k, shape_weight=query.shape_weight)
+    ranges = contents.ranges
+    position = (query.position or taken_at) if len(ranges) else None
+    k = len(contents.species) if position else query.k  # a position can raise a species from any rank
+    visual = contents.indexes[method].search(descriptors, k=k, shape_weight=query.shape_weight)
+    located = ranges.apply(visual, position, k=query.k) if position else None
+    ranking = located.ranking if located else visual
     results = []
     for at, (species_id, reference_id) in enumerate(
         zip(ranking.species_ids, ranking.reference_ids, strict=True)
@@ -123,12 +138,25 @@ def opinion(contents: Contents, descriptors: Sequence[bytes], query: Query, link
                 common_names=list(species.common_names),
                 gbif_key=species.gbif_key,
                 score=round(float(ranking.scores[at]), DIGITS),
+                visual_score=round(float(located.visual_scores[at]), DIGITS) if located else None,
+                location=_whereabouts(float(located.weights[at])) if located else None,
                 reference=picture(contents, int(reference_id), links),
                 similarities=similarities if query.similarities else None,
             )
         )
     unknown = round(float(ranking.unknown), DIGITS)
-    return Opinion(verdict=ranking.verdict, method=method, results=results, unknown=unknown)
+    if not located:
+        return Opinion(verdict=ranking.verdict, method=method, results=results, unknown=unknown)
+    location = Location(source="request" if query.position else "photo", visual_verdict=visual.verdict)
+    return Opinion(
+        verdict=located.verdict, method=method, results=results, unknown=unknown, location=location
+    )
+
+
+def _whereabouts(weight: float) -> Whereabouts:
+    if math.isnan(weight):
+        return Whereabouts(records="none", weight=None)
+    return Whereabouts(records="nearby" if weight >= NEARBY_WEIGHT else "elsewhere", weight=round(weight, 2))
 
 
 def picture(contents: Contents, reference_id: int, links: Links) -> Picture:

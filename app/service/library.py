@@ -77,6 +77,17 @@ async def list_references(
     return await service.read(references.page, state=state, species_id=species_id, after=after, limit=limit)
 
 
+async def examples(service: Service, first: dict[int, int], *, each: int) -> dict[int, list[Reference]]:
+    """A few references of each species in `first`, starting with the one that it names."""
+    members = service.mirror.contents.members
+    wanted = {
+        species_id: list(dict.fromkeys([reference_id, *list(members.get(species_id, ()))[:each]]))[:each]
+        for species_id, reference_id in first.items()
+    }
+    found = await service.read(references.active, [one for ids in wanted.values() for one in ids])
+    return {species_id: [found[one] for one in ids if one in found] for species_id, ids in wanted.items()}
+
+
 async def problems(service: Service, listed: list[Reference]) -> dict[int, str]:
     """Why some of these references cannot be searched with today's pipeline."""
     failed = service.mirror.contents.failed.values()

@@ -13,7 +13,8 @@ from app.core.descriptors import VERSIONS
 from app.core.records import Species, State
 from app.core.types import Method
 from app.search.index import new_index
-from app.store import descriptors, keys, revisions, species
+from app.search.location import Ranges
+from app.store import descriptors, keys, occurrences, revisions, species
 from app.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,8 @@ class Contents:
         self.undescribed: dict[Method, set[int]] = {method: set() for method in methods}
         self.failed: dict[Method, set[int]] = {method: set() for method in methods}
         self.keys: dict[str, keys.Key] = {}
+        self.ranges = Ranges({})
+        self._ranges_stamp: occurrences.Stamp = frozenset()
 
     def catch_up(self, connection: Connection, now: revisions.Revision) -> None:
         """Repeating this after a failure does no harm."""
@@ -47,6 +50,8 @@ class Contents:
             for rows in descriptors.changed_since(connection, since, VERSIONS[method]):
                 self._apply(method, rows)
         self.keys = {key.sha256: key for key in keys.list_keys(connection)}
+        if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
+            self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
         self.revision = now
 
     def _apply(self, method: Method, rows: Sequence[Row[Any]]) -> None:

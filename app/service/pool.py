@@ -33,6 +33,7 @@ EMBEDDER: Any = Placeholder.EMBEDDER
 CHECK_SECONDS = 0.1
 START_SECONDS = 600  # the first start compiles the numba code
 START_ATTEMPTS = 3
+GONE = (OSError, EOFError, pickle.UnpicklingError)  # how a worker's death shows on its pipes
 PIPE_BYTES = 2**20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -56,6 +57,11 @@ class _Job:
     number: int
     call: Call = field(compare=False)
     future: Ticket[Any] = field(compare=False)
+    handovers: int = 0
+
+    def claim(self) -> bool:
+        """False if it was cancelled."""
+        return self.future.running() or self.future.set_running_or_notify_cancel()
 
 
 class _Worker:
@@ -75,13 +81,16 @@ class _Worker:
                 fcntl.fcntl(self.process.stdin, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
     def ask(self, message: object, seconds: float) -> Any:
-        assert self.process.stdin and self.process.stdout
+        """Send a message and read the first reply. The worker is killed if it is still busy after `seconds`."""
+        assert self.process.stdin
         self.deadline = time.monotonic() + seconds
         pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)
         self.process.stdin.flush()
-        reply = pickle.load(self.process.stdout)
-        self.deadline = math.inf
-        return reply
+        return self.listen()
+
+    def listen(self) -> Any:
+        assert self.process.stdout
+        return pickle.load(self.process.stdout)
 
     def stop(self) -> None:
         self.warm = False
@@ -184,13 +193,15 @@ class Pool:
                 worker = self._running[slot] = _Worker()
                 if self._closed.is_set():
                     return
-                worker.ask((self._model, self._timeout), START_SECONDS)
-                worker.warm, self._broken, failed_starts = True, None, 0
+                if refusal := worker.ask((self._model, self._timeout), START_SECONDS):
+                    raise refusal
+                worker.warm, worker.deadline, self._broken, failed_starts = True, math.inf, None, 0
                 self._feed(worker)
-            except (OSError, EOFError, pickle.UnpicklingError):
+            except (*GONE, LeafidError) as error:
                 failed_starts += 1
                 if failed_starts >= START_ATTEMPTS and not self.warm_workers:
-                    self._broken = SetupError("The worker processes cannot start. The log says why.")
+                    why = error if isinstance(error, LeafidError) else "The log says why."
+                    self._broken = SetupError(f"The worker processes cannot start. {why}")
                     self._fail_waiting(self._broken)
                 self._closed.wait(min(failed_starts - 1, 5))
             finally:
@@ -208,15 +219,22 @@ class Pool:
 
     def _run(self, worker: _Worker, job: _Job) -> bool:
         """Whether the worker can go on."""
-        if worker.process.poll() is not None:  # it died while idle, which is not this job's fault
-            self._jobs.put(job)
-            return False
-        if not job.future.set_running_or_notify_cancel():
+        if not job.claim():
             return True
+        job.handovers += 1
+        begun = False
         job.future.waited = time.monotonic() - job.future.created
         try:
-            reply = worker.ask(job.call, self._timeout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            worker.ask(job.call, self._timeout)
+            begun = True
+            reply = worker.listen()
+            worker.deadline = math.inf
+        except GONE:
+            if (
+                not begun and job.handovers <= self.workers
+            ):  # it died while idle, through no fault of this job
+                self._jobs.put(job)
+                return False
             late = time.monotonic() > worker.deadline
             what = f"took more than {self._timeout:g} seconds" if late else "stopped unexpectedly"
             job.future.set_exception(WorkerFailedError(f"The work on this picture {what}. Try again."))
@@ -236,9 +254,8 @@ class Pool:
     def _fail_waiting(self, error: LeafidError) -> None:
         with suppress(Empty):
             while True:
-                future = self._jobs.get_nowait().future
-                if future.set_running_or_notify_cancel():
-                    future.set_exception(error)
+                if (job := self._jobs.get_nowait()).claim():
+                    job.future.set_exception(error)
 
 
 def open_pool(settings: Settings, *, jobs: int | None = None) -> Pool:

@@ -11,7 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from app.core.errors import BusyError, LeafidError, NotReadyError, StoreUnavailableError
+from app.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
 from app.core.roles import Role
 from app.core.settings import Settings
 from app.service.access import ADMIN_TOKEN, digest
@@ -48,6 +48,7 @@ class Service:
     def start(self) -> None:
         self.mirror.refresh()
         self.pool.wait_until_warm()
+        self.mirror.refresh()  # warming may have taken long
         if missing := self.mirror.contents.to_describe:
             log.info("Describing %d references anew. The service is ready once that is done.", missing)
         self._was_complete = not missing
@@ -106,7 +107,7 @@ class Service:
         if self._token and self._token.sha256 == sha256:
             return self._token
         key = self.mirror.contents.keys.get(sha256)
-        if self.mirror.lag < STALE_SECONDS:
+        if key is None or self.mirror.lag < STALE_SECONDS:
             with suppress(StoreUnavailableError):
                 key = await self._store(partial(keys.find, self.database, sha256), STALE_SECONDS)
         return key if key and self._is_live(key) else None
@@ -123,8 +124,11 @@ class Service:
         try:
             async with asyncio.timeout(seconds):
                 return await asyncio.wrap_future(self._store_threads.submit(work))
-        except TimeoutError:
-            raise StoreUnavailableError("The database does not answer. Try again.") from None
+        except StorageFullError:
+            raise
+        except (TimeoutError, StoreUnavailableError) as error:  # its text can name hosts and users
+            log.warning("%s", error if isinstance(error, LeafidError) else "The database does not answer.")
+            raise StoreUnavailableError("The database cannot be reached. Try again later.") from None
 
     def _describe_missing(self) -> None:
         done = 0

@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from app.core.errors import LeafidError, TooLargeError
 
@@ -52,6 +52,11 @@ def load_embedder(model: Path | None) -> Any:
     return Embedder(model)
 
 
+def _send(results: BinaryIO, message: object) -> None:
+    pickle.dump(message, results, pickle.HIGHEST_PROTOCOL)
+    results.flush()
+
+
 def main() -> None:
     # A signal to the whole process group is the parent's to handle: it lets running jobs finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -62,17 +67,20 @@ def main() -> None:
         model, timeout = pickle.load(jobs)
         from app.vision.pipeline import warm_up
 
-        embedder = load_embedder(model)
-        warm_up(embedder)
-        reply: object = None
+        try:
+            embedder = load_embedder(model)
+            warm_up(embedder)
+        except LeafidError as error:
+            return _send(results, error)
+        _send(results, None)
         while True:
-            pickle.dump(reply, results, pickle.HIGHEST_PROTOCOL)
-            results.flush()
             call = pickle.load(jobs)
+            _send(results, None)  # from here on, this process's death is the job's loss
             # The parent ends a job that takes too long. This covers a parent that was killed meanwhile.
             faulthandler.dump_traceback_later(timeout + ORPHAN_GRACE_SECONDS, exit=True)
             reply = call.run(embedder)
             faulthandler.cancel_dump_traceback_later()
-            del call
+            _send(results, reply)
+            del call, reply
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):  # the parent is gone
         os._exit(0)

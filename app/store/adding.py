@@ -143,7 +143,6 @@ def _row(new: NewReference, species_id: int, revision: int) -> dict[str, Any]:
         "state": State.DELETED if new.deleted else State.ACTIVE,
         "width": new.derived.size[0],
         "height": new.derived.size[1],
-        "fingerprint": new.derived.fingerprint,
         "created_at": time.time(),
         "revision": revision,
     }

@@ -45,7 +45,12 @@ class Database:
         with store_errors(), self.engine.connect() as connection:
             if self.file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-            elif not write:
+            elif write:  # a writer that freezes must not hold up the others for good
+                connection.exec_driver_sql(
+                    f"SELECT set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true),"
+                    f" set_config('idle_in_transaction_session_timeout', '{LOCK_WAIT_SECONDS}s', true)"
+                )
+            else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
             connection.commit()

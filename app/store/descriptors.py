@@ -18,7 +18,7 @@ def changed_since(connection: Connection, revision: int, version: str) -> Iterat
     its_own = (descriptors.c.reference_id == references.c.id) & (descriptors.c.version == version)
     query = (
         select(
-            references.c["id", "species_id", "state", "author", "licence"], descriptors.c["data", "problem"]
+            *references.c["id", "species_id", "state", "author", "licence"], *descriptors.c["data", "problem"]
         )
         .outerjoin(descriptors, its_own)
         .where(references.c.revision > revision)
@@ -62,7 +62,9 @@ def save(database: Database, results: Mapping[int, Derived | str], versions: Col
         revision = revisions.bump(connection)
         kept = references.c.id.in_(results) & (references.c.state != State.PURGED)
         stamped = update(references).where(kept).values(revision=revision)
-        for reference_id, sha256 in connection.execute(stamped.returning(references.c["id", "sha256"])).all():
+        for reference_id, sha256 in connection.execute(
+            stamped.returning(*references.c["id", "sha256"])
+        ).all():
             result = results[reference_id]
             for version in versions:
                 values: dict[str, Any] = {"leased_until": None, "problem": None}

@@ -23,6 +23,11 @@ def get(connection: Connection, reference_id: int) -> Reference:
     return _reference(row)
 
 
+def active(connection: Connection, reference_ids: Collection[int]) -> dict[int, Reference]:
+    chosen = _select().where(references.c.id.in_(reference_ids), references.c.state == State.ACTIVE)
+    return {row.id: _reference(row) for row in connection.execute(chosen)}
+
+
 def page(
     connection: Connection, *, state: State, species_id: int | None, after: int, limit: int
 ) -> tuple[list[Reference], int]:
@@ -83,7 +88,7 @@ def purge(database: Database, reference_id: int | None = None) -> int:
             connection.execute(delete(table).where(table.c.sha256.in_(hashes)))
         ids = select(references.c.id).where(chosen)
         connection.execute(delete(descriptors).where(descriptors.c.reference_id.in_(ids)))
-        emptied = {**vars(Details()), "fingerprint": 0, "state": State.PURGED, "revision": revision}
+        emptied = {**vars(Details()), "state": State.PURGED, "revision": revision}
         return connection.execute(update(references).where(chosen).values(emptied)).rowcount
 
 
@@ -123,6 +128,5 @@ def _reference(row: Row[Any]) -> Reference:
         state=State(row.state),
         details=details_from(row._asdict()),
         size=(row.width, row.height),
-        fingerprint=row.fingerprint,
         created_at=row.created_at,
     )

@@ -74,7 +74,6 @@ references = Table(
     Column("longitude", Double),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
-    Column("fingerprint", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revision", BigInteger, nullable=False, index=True),
     Index("ix_leaf_references_species", "species_id", "id"),

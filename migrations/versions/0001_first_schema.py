@@ -74,7 +74,6 @@ def _references() -> None:
         sa.Column("longitude", sa.Double),
         sa.Column("width", sa.Integer, nullable=False),
         sa.Column("height", sa.Integer, nullable=False),
-        sa.Column("fingerprint", sa.BigInteger, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("revision", sa.BigInteger, nullable=False, index=True),
         sa.Index("ix_leaf_references_species", "species_id", "id"),
