@@ -76,10 +76,12 @@ def by_species(study: Study, scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def weakest(species: pd.DataFrame) -> Table:
+    """Chosen by the high end of the interval: 3 of 30 is surer to be weak than 0 of 1."""
+    failing = species[species["top_1"] < 1]
     return Table(
         "weakest_species",
         "Weakest species: photograph these next",
-        species[species["top_1"] < 1].head(WEAKEST),
+        failing.nsmallest(WEAKEST, "top_1_high").sort_index(),
         empty="Every species is always named first.",
         bars=["top_1"],
         percents=["top_5"],

@@ -108,7 +108,9 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
     scored, apart = queries[queries["scored"]], queries[~queries["scored"]]
     species = curator.by_species(study, scored)
     confusions = curator.confusions(study, scored)
-    labels, segmentations = suspects.mislabelled(study), suspects.badly_segmented(study)
+    labels = suspects.mislabelled(study)
+    probable = labels.table.frame.query("probable").index
+    segmentations = suspects.badly_segmented(study, probable)
     curve, bands, curve_table = curator.by_references(study, scored, species)
     reliability, calibration, calibration_error = curator.calibration(
         study.main.served[study.main.protocol.known]
@@ -131,7 +133,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         ),
         Section(
             "Algorithms",
-            "From here on, the study of Carranza-Rojas and Mata-Montero (2016), on these pictures; the "
+            "From here on, the study of Carranza-Rojas and Mata-Montero, on these pictures; the "
             "numbers of tables and figures are theirs. HCoS describes the outline. It is fused with the "
             f"texture {study.texture}.",
             [*paper.accuracy_blocks(study, accuracies), *paper.proportion_tests(study)],
@@ -145,7 +147,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         Section("Time", "", [time_plot, times]),
     ]
     pictures, references = study.corpus.pictures, study.main.protocol.references
-    probable = int(labels.table.frame["probable"].sum())
+
     headline = curator.accuracy(scored["rank"])
     notes = [*notes, *_caveats(study, scored, apart)]
     summary = {
@@ -163,7 +165,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         "unreferenced_queries": len(apart),
         "pictures_with_copies": int(pictures["copy_of"].duplicated(keep=False).sum()),
         "expected_calibration_error": calibration_error,
-        "probably_mislabelled": probable,
+        "probably_mislabelled": len(probable),
         "doubtful_segmentations": len(segmentations.table.frame),
         "verdicts": _records(verdicts.frame),
         "weakest_species": _records(curator.weakest(species).frame),
@@ -184,7 +186,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         f"{', each left out in turn' if study.main.protocol.name == LEAVE_ONE_OUT else ''}; "
         f"method {study.method}{', segmented by the paper’s EM' if paper_em else ''}."
     )
-    tiles = curator.tiles(study, scored, probable, len(segmentations.table.frame))
+    tiles = curator.tiles(study, scored, len(probable), len(segmentations.table.frame))
     return Report(f"Evaluation of {name}", subtitle, tiles, notes, sections, summary)
 
 

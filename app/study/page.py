@@ -93,7 +93,7 @@ class Table:
             return Cell(percent(value), float(value), float(value) if column in self.bars else None)
         if isinstance(value, int | np.integer) or abs(value) >= 1000:
             return Cell(f"{value:,.0f}", float(value))
-        if column.endswith("_weight"):
+        if column.endswith(("_weight", "_ms")):
             return Cell(f"{value:.1f}", float(value))
         if column.endswith("_p") and value < 0.001:
             return Cell("<0.001", float(value))

@@ -84,7 +84,7 @@ def intervals(x_values: ArrayLike, series: Mapping[str, NDArray[Any]], *, x: str
     axes.set(xscale="log", xlabel=x)
     axes.set_xticks(counts, [f"{value:.0f}" for value in counts])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.legend(loc="lower right")
+    axes.legend(loc="best")
     _shares(axes, y)
     return figure
 
@@ -139,7 +139,7 @@ def boxes(
 @_svg
 def bars(frame: pd.DataFrame, *, x: str, y: str) -> Figure:
     """Counts: a group of bars for each row, and a colour for each column."""
-    figure = Figure((HALF, 3.2))
+    figure = Figure((FULL, 2.6))
     axes = figure.subplots()
     places, width = np.arange(len(frame)), 0.8 / frame.shape[1]
     for number, column in enumerate(frame):

@@ -102,10 +102,12 @@ def best_weights(study: Study) -> list[Block]:
     table = table.astype(dict.fromkeys(columns, float))
     fitted = table[(table["species"] != EVERY_SPECIES) & table["best_weight"].notna()]
     title = "Species by their best weight (Figures 16 and 17)"
-    plot: Block = Note(title, "The regression has a fit for no species; the table gives each one's reason.")
+    plot: Block = Note(
+        title, "The regression has a fit for no species; the table gives each one's reason.", wide=True
+    )
     if len(fitted):
         counts = pd.crosstab(fitted["best_weight"], fitted["protocol"]).reindex(WEIGHTS, fill_value=0)
-        plot = Plot(title, plots.bars(counts, x="weight of HCoS", y="species"))
+        plot = Plot(title, plots.bars(counts, x="weight of HCoS", y="species"), wide=True)
     order = (table["species"] != EVERY_SPECIES).astype(int) + table["best_weight"].isna()
     return [
         Table(

@@ -9,10 +9,10 @@ from app.core.arrays import Floats
 from app.core.types import Method
 from app.search.histograms import HistogramIndex
 from app.study.page import MAX_CARDS, Card, Gallery, Table, Thumbnail
-from app.study.trials import Study
+from app.study.trials import LIKELY, Study
 
 PROBABLE_ODDS = 10
-"""A label is probably wrong where another species is so many times as likely."""
+"""A label is probably wrong where another species is so many times as likely, and likelier than not."""
 OUTLIER = 3.5
 """Robust z-score beyond which a shape is unlike its species (Iglewicz and Hoaglin's rule)."""
 MIN_PEERS = 5
@@ -46,7 +46,8 @@ def mislabelled(study: Study) -> Gallery:
             "file": rows["file"],
             "labelled": rows["species"],
             "looks_like": nearest["species"],
-            "probable": rows["twin"] | (rows["log_odds"] >= np.log10(PROBABLE_ODDS)),
+            "probable": rows["twin"]
+            | (rows["log_odds"].ge(np.log10(PROBABLE_ODDS)) & rows["score"].ge(LIKELY)),
             "score": rows["score"].mask(rows["twin"]),
             "score_of_label": rows["label_score"],
             "same_picture": rows["twin"],
@@ -57,7 +58,7 @@ def mislabelled(study: Study) -> Gallery:
     typical = dict(zip(trusted["species"], trusted.index, strict=True))
     cards = []
     for number, row in table.head(MAX_CARDS).to_dict("index").items():
-        odds = f"score {row['score']:.2f}, against {row['score_of_label']:.2f} for its label"
+        odds = f"score {row['score']:.2f}, its label {row['score_of_label']:.2f}"
         shown: list[Thumbnail] = [
             corpus.cutout(number, "this one"),
             corpus.cutout(rows.at[number, "nearest"], "nearest"),
@@ -81,12 +82,15 @@ def mislabelled(study: Study) -> Gallery:
     )
 
 
-def badly_segmented(study: Study) -> Gallery:
-    """References without a leaf, with a shape unlike their species', or with a warning from the segmenter."""
+def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
+    """References without a leaf, with a shape unlike their species', or with a warning from the segmenter.
+
+    A wrong label explains an odd shape, so those rows are not listed again for that.
+    """
     corpus = study.corpus
     rows = corpus.pictures[~corpus.pictures["is_query"]]
     failed = rows["error"].notna()
-    oddness = _oddness(study, rows[~failed]).reindex(rows.index)
+    oddness = _oddness(study, rows[~failed & ~rows.index.isin(mislabelled)]).reindex(rows.index)
     signs = {
         "shape unlike its species": oddness > OUTLIER,
         "several leaves": rows["leaves"] > 1,

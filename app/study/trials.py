@@ -27,6 +27,8 @@ HCOS = "HCoS"
 THINNINGS = (1, 2, 5, 10, 20)
 """References a species, for the learning curve."""
 THINNED_QUERIES = 2000
+LIKELY = 0.5
+"""A score that makes a species likelier than not."""
 BATCH = 128
 TEXTURE_BATCH = 32
 """So many queries' histograms stay in the processor's cache while the references pass."""
@@ -54,7 +56,7 @@ class Study:
     trials: list[Trial]
     """The main one first."""
     check: tuple[Protocol, Outcomes]
-    """Each reference identified by the others."""
+    """Each reference identified by the others, but for those that seem mislabelled themselves."""
     thinned: dict[int, Outcomes]
 
     @property
@@ -105,6 +107,7 @@ def run_trials(
             )
 
         opinions = trial_of(check).served if checked else runner.served(check, method)
+        opinions = runner.reconsidered(check, method, opinions)
         thinned = {most: runner.served(each, method)[each.known] for most, each in thinnings.items()}
     thinned[largest] = done[0].served[np.isin(main.queries, sample.queries)]
     return Study(corpus, method, texture, [trial_of(each) for each in planned], (check, opinions), thinned)
@@ -133,11 +136,32 @@ class _Runner:
 
     def served(self, protocol: Protocol, method: Method) -> Outcomes:
         descriptors = self.corpus.descriptors(method)
-        index = _filled(new_index(method), protocol, descriptors)
-        every_species = max(KS[-1], self.corpus.pictures["species_id"].nunique())
         return Outcomes.joined(
-            self.batches(partial(score, index, k=every_species), protocol.ask(descriptors))
+            self.batches(self._scorer(protocol, method, descriptors), protocol.ask(descriptors))
         )
+
+    def reconsidered(self, protocol: Protocol, method: Method, first: Outcomes) -> Outcomes:
+        """Ask again about the disputed references, without those disputed under another label.
+
+        One wrong label also makes the sound pictures nearest to it look wrong.
+        """
+        disputed = np.flatnonzero(protocol.known & (first.species >= 0) & (first.rank > 1))
+        descriptors = self.corpus.descriptors(method)
+        asked = protocol.ask(descriptors)
+        doubted = [at for at in disputed if first.score[at] >= LIKELY]
+        again = []
+        for query in (asked[at] for at in disputed):
+            rivals = [int(protocol.queries[at]) for at in doubted if asked[at].species != query.species]
+            again.append(query._replace(exclude=[*query.exclude, *rivals]))
+        order = np.arange(len(first))
+        order[disputed] = len(first) + np.arange(len(disputed))
+        return Outcomes.joined([first, self._scorer(protocol, method, descriptors)(again)])[order]
+
+    def _scorer(
+        self, protocol: Protocol, method: Method, descriptors: Sequence[bytes | None]
+    ) -> Callable[[Sequence[Query]], Outcomes]:
+        every_species = max(KS[-1], self.corpus.pictures["species_id"].nunique())
+        return partial(score, _filled(new_index(method), protocol, descriptors), k=every_species)
 
     def _fused(self, protocol: Protocol, texture: str) -> Ints:
         """Weights × queries."""
