@@ -18,7 +18,7 @@ export const speciesField = (attributes, hint) =>
   );
 
 // Relative, since the service's public address may not be the one that this page was opened at.
-const address = (picture) => `references/${picture.id}/picture${new URL(picture.url, location).search}`;
+export const address = (picture) => `references/${picture.id}/picture${new URL(picture.url, location).search}`;
 
 export const mounted = (picture, alt = "") =>
   picture

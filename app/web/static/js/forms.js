@@ -23,6 +23,13 @@ export function form(content, actions, submit) {
   return element;
 }
 
+export function openDialog(selector, label, content) {
+  const dialog = h(selector, { "aria-label": label, onclose: () => dialog.remove() }, content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
 export function ask({ title, content, action, submit }) {
   const actions = h(
     "div.row.end",
@@ -30,14 +37,12 @@ export function ask({ title, content, action, submit }) {
     button(".quiet", null, "Cancel", () => dialog.close()),
     h("button.primary", {}, action),
   );
-  const dialog = h(
+  const dialog = openDialog(
     "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
+    title,
     form([h("h2", {}, title), content], actions, async (values) => {
       await submit(values);
       dialog.close();
     }),
   );
-  document.body.append(dialog);
-  dialog.showModal();
 }

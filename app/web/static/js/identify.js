@@ -32,8 +32,8 @@ export function identifyView() {
     if (!species.length || !chosen.length) return;
     const room = MAX_PHOTOS - photos.length;
     if (chosen.length > room) toast(`Only ${MAX_PHOTOS} photos of a plant can be used at once.`);
-    for (const { file } of chosen.slice(0, room)) {
-      const photo = await preparePhoto(file);
+    for (const { file, example } of chosen.slice(0, room)) {
+      const photo = { ...(await preparePhoto(file)), example };
       if (photos.length < MAX_PHOTOS) photos.push(photo);
     }
     if (room > 0) keep(photos);
@@ -80,11 +80,13 @@ export function identifyView() {
   function followUps() {
     const measurements = h("div", { hidden: true });
     const suggestion = answer.verdict === "match" ? answer.results[0].species : "";
+    // The library takes whole photos, and the main leaf of a cropped one is not the one that was meant.
+    const wanted = !crop && !photos.some((photo) => photo.example);
     const actions = h(
       "div.row",
       {},
       button("", "ruler", "Measure", () => measure(photos[current].file, measurements)),
-      button("", "send", "Contribute", () => contribute(photos[current].file, suggestion)),
+      wanted && button("", "send", "Contribute", () => contribute(photos[current].file, suggestion)),
       device.element,
     );
     return [actions, measurements];

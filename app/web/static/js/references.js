@@ -3,7 +3,7 @@
 import { call, download } from "./api.js";
 import { loadSpecies, speciesField } from "./catalogue.js";
 import { button, h, show } from "./dom.js";
-import { ask } from "./forms.js";
+import { ask, openDialog } from "./forms.js";
 import { toast } from "./notices.js";
 import { paged } from "./paging.js";
 
@@ -25,9 +25,15 @@ export function privatePicture(path, alt) {
 
 export function referenceTile(first) {
   const path = `admin/references/${first.id}`;
-  const name = first.filename ?? `Picture ${first.id}`;
-  const picture = privatePicture(`${path}/frame`, `${name}, with the outline that was found`);
+  const name = first.filename?.split("/").at(-1) || `Picture ${first.id}`;
+  const framed = () => privatePicture(`${path}/frame`, `${name}, with the outline that was found`);
+  const picture = button(".zoom", null, framed(), enlarge);
   const tile = h("li.tile");
+
+  function enlarge() {
+    const close = button(".centred", null, "Close", () => dialog.close());
+    const dialog = openDialog("dialog.wide", name, h("div.stack", {}, framed(), close));
+  }
 
   function relabel(reference) {
     ask({
@@ -54,7 +60,7 @@ export function referenceTile(first) {
   function update(reference, message, undo) {
     draw(reference);
     toast(message, undo);
-    setTimeout(() => tile.querySelector("button").focus({ preventScroll: true })); // after a dialog has closed
+    setTimeout(() => tile.querySelector(".actions button").focus({ preventScroll: true })); // after a dialog has closed
   }
 
   function draw(reference) {
@@ -69,6 +75,7 @@ export function referenceTile(first) {
       picture,
       h("span.latin", {}, reference.species),
       h("span.soft.small.clipped", { title: name }, name),
+      reference.problem && h("span.error.small", {}, `Not searched: ${reference.problem}`),
       h(
         "span.actions",
         {},

@@ -8,12 +8,20 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 const clamp = (value, low = 0, high = 1) => Math.min(high, Math.max(low, value));
 
-function outline({ width, height, outline: polygons }) {
+function boundsOf(points) {
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return [left, top, Math.max(...xs) - left, Math.max(...ys) - top];
+}
+
+/** Over the photo, or `alone` as a silhouette. */
+function outline({ width, height, outline: polygons }, { alone }) {
   const d = polygons.map((points) => `M${points.join("L")}Z`).join("");
+  const viewBox = (alone ? boundsOf(polygons.flat()) : [0, 0, width, height]).join(" ");
   return svg(
     "svg",
-    { class: "overlay", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The outline that was found" },
-    svg("path", { class: "around", d: `M0,0H${width}V${height}H0Z${d}` }),
+    { class: "overlay", viewBox, role: "img", "aria-label": "The outline that was found" },
+    !alone && svg("path", { class: "around", d: `M0,0H${width}V${height}H0Z${d}` }),
     svg("path", { class: "outline", d }),
   );
 }
@@ -69,11 +77,14 @@ function boxPicker(onbox) {
 
 /** `seen` is this photo's entry in the answer, if there is one yet. */
 export function stage(photo, { seen, busy, onbox }) {
-  const found = seen?.outline?.length > 0 && outline(seen);
+  const found = seen?.outline?.length > 0 && outline(seen, { alone: !photo.preview });
   if (!photo.preview) {
     const picture = found || h("div.unshown", {}, icon("picture"));
-    return h("figure.stage.blind", {}, picture, h("figcaption.small", {}, "This browser cannot show the file."));
+    const caption = `This browser cannot show the file.${found ? " This is the leaf that was found in it." : ""}`;
+    return h("figure.stage.blind", {}, picture, h("figcaption.small", {}, caption));
   }
   const image = h("img", { src: photo.preview, alt: "Your photo", draggable: "false" });
-  return h("figure.stage", {}, h("div.print", {}, image, onbox ? boxPicker(onbox) : found, busy && h("div.scan")));
+  const print = h("div.print", {}, image, onbox ? boxPicker(onbox) : found, busy && h("div.scan"));
+  print.style.setProperty("--ratio", photo.width / photo.height);
+  return h("figure.stage", {}, print);
 }

@@ -1,8 +1,11 @@
 // What the Identify view shows before there is a photo: the invitation, or how to fill an empty library.
 
-import { h, icon, svg } from "./dom.js";
+import { download } from "./api.js";
+import { address } from "./catalogue.js";
+import { button, h, icon, svg } from "./dom.js";
 import { chooser, PICTURES } from "./files.js";
 import { count } from "./format.js";
+import { toast } from "./notices.js";
 
 const TIPS = [
   ["leaf", "One leaf", "Lay it flat on plain paper."],
@@ -19,8 +22,13 @@ export const tips = () =>
     TIPS.map(([name, title, text]) => h("li", {}, icon(name), h("p", {}, h("b", {}, title), h("span.soft", {}, text)))),
   );
 
+async function libraryLeaf(species) {
+  const { picture } = species[Math.floor(Math.random() * species.length)];
+  return [{ file: new File([await download(address(picture))], "example.jpg"), example: true }];
+}
+
 export function invitation(species, onfiles, locationSwitch) {
-  const leaves = species.reduce((sum, { references }) => sum + references, 0);
+  const tryOne = () => libraryLeaf(species).then(onfiles, (error) => toast(error.message));
   const library = h("a", { href: "#/species" }, count(species.length, "species", "species"));
   return h(
     "div.welcome",
@@ -29,7 +37,7 @@ export function invitation(species, onfiles, locationSwitch) {
       "header.stack.tight",
       {},
       h("h1", {}, "What leaf is this?"),
-      h("p.lead.soft", {}, "Compare it with ", library, `, known from ${count(leaves, "leaf", "leaves")}.`),
+      h("p.lead.soft", {}, "Compare it with the ", library, " of this library."),
     ),
     h(
       "div.dropzone",
@@ -47,7 +55,7 @@ export function invitation(species, onfiles, locationSwitch) {
         h("span.pointer-only", {}, "Or drop or paste them here. "),
         "Up to five photos of one plant. They are not kept.",
       ),
-      locationSwitch,
+      h("div.choices.extras", {}, locationSwitch, button(".quiet", "leaf", "Try a library leaf", tryOne)),
     ),
     tips(),
   );
