@@ -19,3 +19,7 @@ TEXTURE_VARIANTS = tuple(
 them by variance, merges the rare ones, and works at half that length."""
 PAPER_VARIANT = "LBP R1P8 & R3P16"
 SERVED_VARIANT = "LBPV R2P16 & R3P16"
+
+COMBINED_BYTES = 4764
+COMBINED_PARTS = {"embedding": slice(0, 3072), "form": slice(3072, 3146), "shape": slice(3146, 3146 + SHAPE_BYTES), "texture": slice(3146 + SHAPE_BYTES, None)}
+"""Where each descriptor stands within a `combined` one."""

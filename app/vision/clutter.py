@@ -95,11 +95,12 @@ def patch_chances(tokens: Floats, probes: Mapping[str, Floats]) -> Floats:
     return chances_by(patch_inputs(tokens, first), probes["second"])
 
 
-def clutter_mask(rgb: Rgb, tokens: Floats, probes: Mapping[str, Floats]) -> Mask:
-    """The main leaf, at a coarse size; empty if no patch looks like one."""
+def clutter_mask(rgb: Rgb, tokens: Floats, probes: Mapping[str, Floats]) -> tuple[Mask, int]:
+    """The main leaf at a coarse size, empty if no patch looks like one, and the number of leaves that stand out."""
     inputs = pixel_inputs(shrink(rgb, PIXEL_SIDE), patch_chances(tokens, probes))
     chances = cv2.GaussianBlur(chances_by(inputs, probes["pixel"]), (0, 0), 1.2)
     mask = as_bytes(cv2.morphologyEx(as_bytes(chances > 0.5), cv2.MORPH_OPEN, disk(1)))
     centrality = np.exp(-2 * _off_centre(mask.shape))
     parts = [filled(mask, [shape]) for shape in sorted(outlines(mask), key=len)[-4:]]
-    return max(parts, key=lambda part: float(centrality[part > 0].sum()), default=mask)
+    main = max(parts, key=lambda part: float(centrality[part > 0].sum()), default=mask)
+    return main, sum(int(part.sum() > 0.2 * main.sum()) for part in parts)

@@ -15,7 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from app.core.arrays import Floats
 
-BLOCKS = (3, 6, 8, 10, 12)
+BLOCKS = (6, 8, 10, 12)
 WIDTH = 384
 HEADS = 6
 GRID = 37

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,13 +11,13 @@ import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
-from app.core.arrays import Floats, Mask, Rgb
+from app.core.arrays import Floats, Mask, Rgb, shipped_weights
 from app.core.errors import ModelUnavailableError
 
 REPOSITORY = "facebook/dinov2-small"
 WEIGHTS_FILE = "model.safetensors"
 WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-GRAPH_VERSION = 1  # names the cached graph: raise it with every change to graph.py
+GRAPH_VERSION = 2  # names the cached graph: raise it with every change to graph.py
 PATCH = 14
 _WITHOUT = "To work without the model, set LEAFID_METHOD=histograms."
 
@@ -70,7 +71,9 @@ def _download() -> Path:
 class Embedder:
     """The model in one process, on one thread."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, learned: Mapping[str, Floats] | None = None) -> None:
+        """`learned` holds the project's own weights on top of the model; by default the shipped ones."""
+        self.learned = shipped_weights("app.vision") if learned is None else learned
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
         import onnxruntime
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.core.arrays import Rgb
 from app.vision.decode import shrink
-from app.vision.regions import as_bytes, outlines
+from app.vision.regions import outlines
 from app.vision.segment import Leaf
 
 THUMBNAIL_SIDE = 384
@@ -46,15 +46,6 @@ def thumbnails_of(rgb: Rgb, leaf: Leaf) -> Thumbnails:
     ]
     cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
     return Thumbnails(_jpeg(shrink(cutout, THUMBNAIL_SIDE)), _jpeg(frame), miniature.tobytes())
-
-
-def fingerprint_of(rgb: Rgb) -> int:
-    """A 63-bit perceptual hash: a resized or re-saved copy differs in few bits."""
-    grey = as_bytes(cv2.cvtColor(shrink(rgb, 128), cv2.COLOR_RGB2GRAY))
-    waves = cv2.dct(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32))[
-        :8, :8
-    ].ravel()[1:]
-    return int.from_bytes(np.packbits(waves > np.median(waves)).tobytes()) >> 1
 
 
 def _jpeg(rgb: Rgb) -> bytes:

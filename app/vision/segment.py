@@ -65,7 +65,7 @@ class Survey:
         crowded = np.count_nonzero(around > max(0.25 * main.level, 0.7 * self.floor)) / max(len(around), 1)
         if self.floor < 1.5 * FAINTEST and self.backdrop.rim_share > 0.4:
             return main.likeness > 0.2 and crowded < 0.3
-        return main.likeness > 0.5 and crowded < 0.04 and self.backdrop.rim_share > 0.75
+        return main.likeness > 0.5 and crowded < 0.04 and self.backdrop.rim_share > 0.6
 
 
 def survey(rgb: Rgb, *, side: int = SURVEY_SIDE, most: int = 24) -> Survey:
@@ -108,9 +108,18 @@ def trace(rgb: Rgb, seen: Survey, thing: Thing, *, sides: tuple[int, int] = TRAC
     zoom = size[0] / ((near.box[2] - near.box[0]) * thing.mask.shape[1])
     colours = window(seen.backdrop.colours, near.box, size)
     apart = as_bytes(cv2.blur(contrast(near.rgb, colours), (3, 3)))
-    mask = cut(apart, thing.level, seen.floor, max(2, round(2 * zoom))) & near.mask
+    level, floor = thing.level, seen.floor
+    if zoom > 5 and thing.area < 2.5 * max(cv2.boundingRect(thing.mask)[2:]) and level < 5 * floor:
+        # A needle finer than the picture's pixels shows as beads, which only a blur joins.
+        apart = as_bytes(cv2.GaussianBlur(apart, (0, 0), 0.8 * size[0] / ((near.box[2] - near.box[0]) * rgb.shape[1])))
+        level, floor = float(apart.max()), 0
+    mask = cut(apart, level, floor, max(2, round(2 * zoom))) & near.mask
+    pixels = near.rgb
     if thing.bridges is not None:
-        mask |= window(thing.bridges * np.uint8(255), near.box, size) > 127
+        hidden = as_bytes(window(thing.bridges * np.uint8(255), near.box, size) > 127) & ~mask
+        pixels = pixels.copy()
+        pixels[hidden > 0] = cv2.mean(pixels, mask)[:3]  # tape is no texture, and may carry writing
+        mask |= hidden
     shapes = outlines(mask)
     longest = max(map(len, shapes), default=0)
     mask &= filled(mask, [shape for shape in shapes if len(shape) >= 0.04 * longest])
@@ -122,7 +131,7 @@ def trace(rgb: Rgb, seen: Survey, thing: Thing, *, sides: tuple[int, int] = TRAC
         if apart[view][doubtful[view] > 0].min() > max(0.22 * thing.level, seen.floor):
             cv2.drawContours(mask, [hole], -1, 1, cv2.FILLED)
     red, green, blue, _ = cv2.mean(colours[::8, ::8])
-    return Leaf(near.rgb, close_holes(mask, 2 * zoom**2), near.box, (red, green, blue))
+    return Leaf(pixels, close_holes(mask, 2 * zoom**2), near.box, (red, green, blue))
 
 
 def find_leaves(rgb: Rgb) -> list[Mask]:

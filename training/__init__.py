@@ -1,0 +1,1 @@
+"""Rebuilds the shipped weights and measures them on held-out species."""
