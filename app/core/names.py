@@ -9,6 +9,7 @@ from app.core.errors import InputError
 MAX_NAME_LENGTH = 300
 HYBRID = "×"
 
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and in Indian scripts
 _RANKS = {
     "subsp": "subsp.",
     "ssp": "subsp.",
@@ -50,7 +51,8 @@ class Name(NamedTuple):
 def clean_text(text: str) -> str:
     """One line in composed Unicode, without control characters or anything a database cannot store."""
     if not text.isprintable():
-        text = "".join(" " if c.isspace() else c for c in text if c.isprintable() or c.isspace())
+        joiners = "" if text.translate(dict.fromkeys(map(ord, _JOINERS))).isascii() else _JOINERS
+        text = "".join(c for c in text if c.isprintable() or c.isspace() or c in joiners)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -197,7 +197,7 @@ def draw(
         for line, width in strokes:
             thickness = max(1, round(width * scale))
             cv2.polylines(cover, [pixels(line)], False, 255, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
-        return cover.astype(np.float32) / 255
+        return cover * np.float32(1 / 255)
 
     blade = layer(design.axes, design.blades)
     stems = layer([*design.axes, (stalk, 0.014)])

@@ -56,7 +56,9 @@ def test_accents_do_not_split_a_species():
     assert parse_name("Isoëtes lacustris").key == parse_name("Isoetes lacustris").key
 
 
-@pytest.mark.parametrize("text", ["<script>alert(1)</script>", "=1+1", "../x", "'; DROP TABLE a; --", "银杏"])
+@pytest.mark.parametrize(
+    "text", ["<script>alert(1)</script>", "=1+1", "../x", "'; DROP TABLE a; --", "银杏", "زبان\u200cگنجشک"]
+)
 def test_other_text_is_kept(text):
     assert parse_name(text)[:2] == (text, None)
 
@@ -79,5 +81,5 @@ def test_any_text_gives_a_storable_name_that_finds_itself_again(text):
         name = parse_name(text)
     except InputError:
         return
-    assert name.key and name.scientific.isprintable()
+    assert name.key and name.scientific.encode() and "\0" not in name.scientific
     assert parse_name(name.scientific).key == name.key

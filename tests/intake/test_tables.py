@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.core.errors import InputError, TooLargeError
-from app.core.tables import MAX_LINE_LENGTH, open_table, write_csv
+from app.core.tables import MAX_LINE_LENGTH, MAX_WORKBOOK_BYTES, open_table, write_csv
 
 EXPECTED = [["Acer rubrum", "a.jpg"], ["Tilia × europaea", "b.jpg"]]
 CLEAN = "file,species\na.jpg,Acer rubrum\nb.jpg,Tilia × europaea\n"
@@ -88,6 +88,15 @@ def test_a_refusal_names_its_cause(content, cause):
 def test_an_endless_line_is_refused():
     with pytest.raises(TooLargeError):
         read("x" * 2 * MAX_LINE_LENGTH)
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", "")
+        archive.infolist()[0].file_size = MAX_WORKBOOK_BYTES + 1
+    with pytest.raises(TooLargeError):
+        read(file.getvalue())
 
 
 def test_damage_inside_a_zip_is_reported():

@@ -15,7 +15,7 @@ from app.store.adding import Outcome, Placed
 from app.store.database import connect
 from app.store.schema import open_database
 
-BYTES_BESIDE_ORIGINAL = 40_000
+BYTES_BESIDE_ORIGINAL = 35_000
 """Thumbnails, descriptors and rows of one reference."""
 
 
