@@ -81,7 +81,7 @@ def petioles(data: Path) -> None:
     """Swedish leaves all lie with their base down. Every seventh from the first was used to set the rules."""
     print("Swedish, where the petiole was found")
     found: dict[str, Counter[str]] = {}
-    for path in sorted((data / "swedish").glob("*/*"))[3::7]:
+    for path in sorted((data / "swedish").glob("*/*"))[5::7]:
         figure = measure_leaf(next(automatic(open_view(path.read_bytes(), 0, DEFAULTS))))
         low = np.quantile(figure.silhouette[:, 1], (0, 1)) @ (0.25, 0.75)
         place = "none" if figure.petiole is None else "base" if figure.petiole[-1, 1] > low else "elsewhere"

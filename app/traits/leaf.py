@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from app.traits.edges import without_specks
 from app.traits.outline import Doubles, pixel_chains, steps, true_edge
 from app.traits.parts import find_parts
-from app.traits.patches import Patch, without_specks
+from app.traits.patches import Patch
 from app.traits.shape import blade_axes, blade_of, outline_traits, shape_traits
 from app.traits.surface import colour_traits, texture_traits
 from app.traits.table import TRAITS

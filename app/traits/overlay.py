@@ -17,6 +17,8 @@ MIN_SIDE, MAX_SIDE = 1000, 2400
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 OUTLINE, HOLE, PETIOLE = (213, 94, 0), (204, 121, 167), (0, 114, 178)
 LENGTH, WIDTH = (240, 228, 66), (86, 180, 233)
+MAX_SPELLED = 4
+"""With more leaves, the names of flags would cover their neighbours' numbers."""
 _FRACTION_BITS = 4
 
 
@@ -39,7 +41,8 @@ def draw(view: View, figures: Sequence[Figure], leaves: Sequence[Leaf]) -> bytes
     for figure, leaf in zip(figures, leaves, strict=True):
         x, y = figure.silhouette[figure.silhouette[:, 1].argmin()] * zoom
         own = [flag for flag in leaf.flags if flag not in view.flags]
-        _label(canvas, " ".join([str(leaf.number), *own]), x + 6 * pen, y - 6 * pen)
+        spelled = "".join(f" {flag}" for flag in own) if len(leaves) <= MAX_SPELLED else "!" * bool(own)
+        _label(canvas, f"{leaf.number}{spelled}", x + 6 * pen, y - 6 * pen)
     if view.mm_per_px:
         bar = round(10 / view.mm_per_px / view.pixel * zoom)
         if bar < size[0] - 20:

@@ -33,6 +33,8 @@ MAX_STALK_SHARE = 0.3
 """Of the body's area. One needle of a bundle has more."""
 LONG_STALK = 6
 """In widths. Two such stalks mean two leaves."""
+MIN_RADIUS = 9
+"""Pixels. In a needle, the stairs of the edge look like necks."""
 NECK = 0.78
 """Two bodies are joined by a neck if it is at most this share of the narrower one's width."""
 MIN_NOTCH = 0.15
@@ -75,8 +77,10 @@ def find_parts(solid: Mask) -> Parts:
     body = small & (beyond <= THIN * radius + 1)
     stalks = _stalks(small, body, radius)
     plain = [s for s in stalks if s.length > max(LONG_STALK * s.width, radius / 2) and s.bluntness > 0.92]
-    several = len(plain) > 1 or _necked(depth, radius, body, stalked=bool(plain))
-    several = several or (not plain and _notched(body, radius))
+    several = len(plain) > 1 or (
+        radius >= MIN_RADIUS
+        and (_necked(depth, radius, body, stalked=bool(plain)) or (not plain and _notched(body, radius)))
+    )
     if not stalks:
         return Parts(None, None, several)
     stalk, line = np.zeros_like(small), _centre_line(stalks[0], small.shape[1])

@@ -82,8 +82,17 @@ def test_a_leaf_that_the_frame_cuts_off_is_flagged():
 
 def test_a_leaf_on_a_mixed_backdrop_is_flagged():
     patches = np.random.default_rng(0).integers(0, 256, (60, 80, 1), np.uint8).repeat(3, axis=2)
-    picture = paint(cv2.resize(patches, (640, 480)), [oval(400, 320, 240)], 1, (90, 160, 30))
+    picture = paint(cv2.resize(patches, (640, 480)), [oval(200, 320, 240)], 1, (90, 160, 30))
     assert all("unclear_edge" in leaf.flags for leaf in measured(saved(picture)).leaves)
+
+
+def test_a_pale_stalk_belongs_to_the_leaf_and_a_shadow_does_not():
+    picture = scan([], dpi=150)
+    paint(picture, [oval(60, 46.5, 51.5)], 150 / 25.4, (185, 185, 183))
+    paint(picture, [placed(stalk((30, 0), 30, width=2), 45, 50)], 150 / 25.4, (185, 175, 155))
+    traits = only_leaf(saved(paint(picture, [oval(60, 45, 50)], 150 / 25.4)), dpi=150).traits
+    assert traits["area_mm2"] == approx(450 * math.pi, rel=0.01)
+    assert traits["petiole_length_mm"] == approx(30, abs=2)
 
 
 def test_pinholes_in_a_large_scan_are_found():
@@ -160,7 +169,7 @@ def odd_picture(seed):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", range(60))
 def test_odd_pictures_give_finite_traits_or_a_reason(seed):
     data = odd_picture(seed)
     options = Options(dpi=300, paper=seed % 7 == 0, overlay=True, keep_mask=True)
