@@ -60,7 +60,7 @@ class Located:
 
     ranking: Ranking
     visual_scores: Floats
-    weights: Floats  # from 1 (recorded only far away) to MAX_WEIGHT; NaN for a species without records
+    weights: NDArray[np.float64]  # from 1 (recorded only far away) to MAX_WEIGHT; NaN without records
     verdict: Verdict
 
 

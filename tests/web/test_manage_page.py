@@ -40,6 +40,8 @@ def test_from_an_empty_library_to_a_ranking_changed_by_a_contribution(visit, sql
     choose(curator, "Choose pictures", [upload(leaf(OVAL, 0))])
     expect(curator.get_by_role("alert")).to_contain_text("Name the species first")
     choose(curator, "Choose a folder", tmp_path)
+    expect(curator.get_by_role("dialog").get_by_role("term")).to_have_text([HEART, OVAL])
+    press(curator, "Add them")
     expect(curator.get_by_text("Done: 4 pictures added, 1 not usable").first).to_be_visible()
     expect(curator.get_by_text("broken.jpg")).to_be_visible()
     expect_loaded(curator.locator("img.frame").first)

@@ -5,6 +5,7 @@ import { loadSpecies, speciesField } from "./catalogue.js";
 import { button, h, show } from "./dom.js";
 import { acceptDrops, chooser, PICTURES } from "./files.js";
 import { count } from "./format.js";
+import { ask } from "./forms.js";
 import { announce } from "./notices.js";
 import { referenceTile } from "./references.js";
 
@@ -21,6 +22,21 @@ async function upload({ file, species }) {
       await new Promise((resolve) => setTimeout(resolve, 1000 * error.retryAfter));
     }
   }
+}
+
+/** A folder's name may be no species, and a name left in the field would label the whole folder. */
+function confirmNames(jobs, proceed) {
+  const counts = new Map();
+  for (const { species } of jobs) counts.set(species, (counts.get(species) ?? 0) + 1);
+  const rows = [...counts]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([species, n]) => h("div", {}, h("dt.latin", {}, species), h("dd", {}, n)));
+  ask({
+    title: `Add ${count(jobs.length, "picture")} under ${counts.size === 1 ? "this name" : "these names"}?`,
+    action: "Add them",
+    content: h("dl.ledger.scrolls", { tabindex: 0 }, rows),
+    submit: proceed,
+  });
 }
 
 export function addingView() {
@@ -72,6 +88,14 @@ export function addingView() {
     loadSpecies().catch(() => {}); // only the suggestions would be stale
   }
 
+  function enqueue(jobs) {
+    for (const job of jobs) waiting.push(job);
+    totals.asked += jobs.length;
+    addEventListener("beforeunload", warnOnLeaving);
+    while (running < AT_ONCE && waiting.length) work();
+    showProgress();
+  }
+
   function start(chosen) {
     const jobs = chosen
       .filter(({ file, folder }) => !folder || PICTURE_NAME.test(file.name))
@@ -82,12 +106,10 @@ export function addingView() {
     } else if (jobs.some((job) => !job.species)) {
       problem.textContent = "Name the species first, then choose its pictures.";
       input.focus();
+    } else if (chosen.some(({ folder }) => folder)) {
+      confirmNames(jobs, () => enqueue(jobs));
     } else {
-      for (const job of jobs) waiting.push(job);
-      totals.asked += jobs.length;
-      addEventListener("beforeunload", warnOnLeaving);
-      while (running < AT_ONCE && waiting.length) work();
-      showProgress();
+      enqueue(jobs);
     }
   }
 

@@ -88,7 +88,7 @@ function workings(answer, waitedMs) {
       h("p", {}, "A percentage is the estimated chance that the species is right."),
       h("p", {}, `The chance that it is none of this library: ${percent(answer.unknown)}.`),
       alike.length > 0 &&
-        h("p", {}, `Similarity to the first picture: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`),
+        h("p", {}, `Similarity to the best reference: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`),
       h("p", {}, `Method ${answer.method}: ${Object.entries(stages).map(([k, ms]) => `${k} ${duration(ms)}`).join(", ")}.`),
       h("p", {}, `With the upload it took ${duration(waitedMs)}.`),
     ),

@@ -35,7 +35,7 @@ function leafView(leaf, index, leaves) {
     leaves.length > 1 && h("h3", {}, `Leaf ${index + 1}, in reading order`),
     leaf.flags.length > 0 && h("p.row", {}, leaf.flags.map((flag) => h("span.chip.warn", {}, flag.replaceAll("_", " ")))),
     h("dl.figures", {}, HEADLINES.map((row) => headline(leaf, row))),
-    h("details", {}, h("summary", {}, `All ${traits.length} traits`), h("dl.traits.small", {}, rows)),
+    h("details", {}, h("summary", {}, `All ${traits.length} traits`), h("dl.ledger.small", {}, rows)),
   );
 }
 
