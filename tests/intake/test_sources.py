@@ -108,6 +108,23 @@ def test_a_manifest_finds_pictures_at_any_depth_and_never_guesses(tmp_path):
     assert "left out: 3" in listing.notes[-1]
 
 
+def test_a_table_under_any_name_labels_pictures_whose_folders_do_not(tmp_path):
+    labels = "image,species\n1.jpg,Acer rubrum\n2.jpg,Tilia\n"
+    entries = {"set/labels.csv": labels, "set/README.txt": "hello", "set/a/1.jpg": JPEG, "set/b/2.jpg": JPEG}
+    assert listed(zipped(tmp_path / "set.zip", entries))[0] == {
+        "set/a/1.jpg": "Acer rubrum",
+        "set/b/2.jpg": "Tilia",
+    }
+    found, listing = listed(folder(tmp_path / "tree", ["Ulmus minor/1.jpg"], labels=labels))
+    assert found == {"Ulmus minor/1.jpg": "Ulmus minor"} and "labels.csv" in listing.notes[0]
+
+
+def test_the_species_folder_tells_files_of_one_name_apart(tmp_path):
+    manifest = "file,species\n1.jpg,Tilia\n1.jpg,Acer rubrum L.\n"
+    found, _ = listed(folder(tmp_path, ["acer_rubrum/1.jpg", "Tilia/1.jpg"], manifest=manifest))
+    assert found == {"acer_rubrum/1.jpg": "Acer rubrum", "Tilia/1.jpg": "Tilia"}
+
+
 def test_a_workbook_matches_by_specimen_with_pictures_elsewhere(tmp_path):
     workbook = openpyxl.Workbook()
     for row in (["Herbarium"], ["Catalog number", "Genus", "Species"], [12, "Acer", "rubrum"]):

@@ -5,12 +5,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
 
 from app.core.errors import InputError
-from app.service.intake.files import File
+from app.core.names import parse_name
+from app.service.intake.files import PICTURE_SUFFIXES, File
 
 
 def _folded(name: str) -> str:
@@ -26,12 +29,14 @@ class Finder:
         self._folder = manifest.path.parent if manifest.path else None
         self._named: set[str] = set()
 
-    def named(self, cell: str) -> list[File]:
+    def named(self, cell: str, species: str) -> list[File]:
         if not cell:
             raise InputError("The row names no picture.")
         whole = self._exact(cell)
         names = [name.strip() for name in re.split(r"[|;]", cell) if name.strip()] or [cell]
-        return self._taken([whole] if whole else [self._exact(name) or self._nearest(name) for name in names])
+        return self._taken(
+            [whole] if whole else [self._exact(name) or self._nearest(name, species) for name in names]
+        )
 
     def of_specimen(self, specimen: str) -> list[File]:
         """`K0012.jpg` and `K0012_lower.jpg` are pictures of the specimen K0012."""
@@ -41,7 +46,8 @@ class Finder:
         return self._taken(found)
 
     def unlisted(self) -> list[str]:
-        return [name for name, file in self._files.items() if name not in self._named and file.is_picture()]
+        pictures = (name for name, file in self._files.items() if file.suffix in PICTURE_SUFFIXES)
+        return [name for name in pictures if name not in self._named]
 
     def _taken(self, files: list[File]) -> list[File]:
         self._named.update(file.name for file in files)
@@ -56,16 +62,14 @@ class Finder:
             return self._files.get(inside) or File(name, path.stat().st_size, path)
         return None
 
-    def _nearest(self, name: str) -> File:
+    def _nearest(self, name: str, species: str) -> File:
         """The file whose path ends like the given one, in any letter case and with or without a suffix."""
         path = unquote(re.split(r"[?#]", name)[0]) if re.match(r"(https?|file)://", name) else name
         parts = [part for part in _folded(path).replace("\\", "/").split("/") if part not in ("", ".")]
-        candidates = self._by_name.get(parts[-1], []) if parts else []
-        for depth in range(2, len(parts) + 1):
-            closer = [file for file in candidates if _folded(file.name).split("/")[-depth:] == parts[-depth:]]
-            if not closer:
-                break
-            candidates = closer
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        candidates = next((self._by_ending[ending] for ending in endings if ending in self._by_ending), [])
+        if len(candidates) > 1:  # every species' folder may have a 1.jpg
+            candidates = self._by_species.get((parse_name(species).key, "/".join(parts)), candidates)
         if len(candidates) > 1:
             raise InputError(
                 f"'{name}' may be {candidates[0].name} or {candidates[1].name}. Give its full path."
@@ -76,15 +80,26 @@ class Finder:
         return candidates[0]
 
     @cached_property
+    def _by_species(self) -> dict[tuple[str, str], list[File]]:
+        """By the name key of a folder above the file, and the file's own name."""
+        index, parsed = defaultdict(list), cache(parse_name)
+        for file, stem in self._stems():
+            for folder, last in product(set(file.name.split("/")[:-1]), {stem, stem + file.suffix}):
+                with suppress(InputError):
+                    index[parsed(folder).key, last].append(file)
+        return index
+
+    @cached_property
     def _folders(self) -> set[str]:
         return {part for name in self._files for part in _folded(name).split("/")[:-1]}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[File]]:
+    def _by_ending(self) -> dict[str, list[File]]:
         index = defaultdict(list)
         for file, stem in self._stems():
-            for key in {stem, stem + file.suffix}:
-                index[key].append(file)
+            folders = _folded(file.name).split("/")[:-1]
+            for start, last in product(range(len(folders) + 1), {stem, stem + file.suffix}):
+                index["/".join([*folders[start:], last])].append(file)
         return index
 
     @cached_property

@@ -72,9 +72,10 @@ def read_manifest(manifest: File, files: Sequence[File], listing: Listing) -> No
                 row = {column: "" if is_missing(cell) else cell for column, cell in row.items()}
             where = f"{manifest.name}, line {line}"
             try:
-                found = (
-                    finder.named(row["file"]) if table.has("file") else finder.of_specimen(row["specimen_id"])
-                )
+                if table.has("file"):
+                    found = finder.named(row["file"], _full_name(row))
+                else:
+                    found = finder.of_specimen(row["specimen_id"])
                 taxon = taxon_of(_full_name(row), *(row[column] for column in list(TAXON_COLUMNS)[1:]))
                 listing.pictures += [_labelled(file, taxon, row, table, line) for file in found]
             except InputError as error:
@@ -83,6 +84,15 @@ def read_manifest(manifest: File, files: Sequence[File], listing: Listing) -> No
         listing.notes.append(
             f"Pictures that no row names are left out: {len(unlisted)}, such as {unlisted[0]}"
         )
+
+
+def is_manifest(file: File) -> bool:
+    try:
+        with file.open() as stream, open_table(stream, aliases=_COLUMNS) as table:
+            _check_columns(table)
+    except InputError:
+        return False
+    return True
 
 
 def read_species_list(file: File, listing: Listing) -> None:

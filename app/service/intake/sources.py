@@ -12,7 +12,13 @@ from app.core.records import Details, Taxon
 from app.core.tables import TABLE_SUFFIXES
 from app.service.intake.files import File, Problem, folder_files, open_zip, zip_files
 from app.service.intake.listing import Labelled, Listing
-from app.service.intake.manifest import MANIFEST_STEM, SPECIES_LIST, read_manifest, read_species_list
+from app.service.intake.manifest import (
+    MANIFEST_STEM,
+    SPECIES_LIST,
+    is_manifest,
+    read_manifest,
+    read_species_list,
+)
 
 # Folders that sort species rather than name one: splits of a data set, years, families.
 _GROUPING = re.compile(
@@ -59,28 +65,28 @@ def open_labelled(path: Path, *, pictures: Path | None = None) -> Iterator[Listi
 def _from_tree(files: list[File], own_name: str, listing: Listing) -> None:
     wrappers = _shared_depth({file.name.rpartition("/")[0] for file in files})
     tables = [file for file in files if file.suffix in TABLE_SUFFIXES and file.name.count("/") == wrappers]
-    for table in tables:
-        if Path(table.name).stem.lower() == MANIFEST_STEM:
-            listing.notes.append(f"Species and other details come from {table.name}.")
-            return _from_manifest(table, files, listing)
-    tables = [table for table in tables if table.suffix != ".txt"]
+    manifests = [
+        one for one in tables if Path(one.name).stem.lower() == MANIFEST_STEM and one.suffix != ".txt"
+    ]
+    folders = {file.name.rpartition("/")[0] for file in files}
+    if not (manifests or any(_latin_folder(folder.split("/")) for folder in folders)):
+        manifests = [table for table in tables if is_manifest(table)]
+    if len(manifests) > 1:
+        raise InputError(f"Both {manifests[0].name} and {manifests[1].name} could be the manifest. Keep one.")
+    if manifests:
+        listing.notes.append(f"Species and other details come from {manifests[0].name}.")
+        return _from_manifest(manifests[0], files, listing)
     pictures = []
     for file in files:
         if file.is_picture():
             pictures.append(file)
         elif file not in tables:
-            listing.problems.append(
-                Problem(file.name, "It is not a JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP.")
+            listing.problems.append(Problem(file.name, "It is no JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP."))
+        elif file.suffix != ".txt":
+            listing.notes.append(
+                f"Species come from folder names. To use {file.name}, give its path instead."
             )
-    folders = {picture.name.rpartition("/")[0] for picture in pictures}
-    if len(tables) == 1 and len(folders) == 1 and not looks_binomial(Path(own_name, *folders).name):
-        listing.notes.append(f"Species and other details come from {tables[0].name}.")
-        return _from_manifest(tables[0], files, listing)
-    listing.notes += [
-        f"{table.name} is not used: species come from folder names. A manifest{table.suffix} would be."
-        for table in tables
-    ]
-    return _from_folders(pictures, folders, own_name, listing)
+    return _from_folders(pictures, own_name, listing)
 
 
 def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
@@ -91,7 +97,8 @@ def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
             read_species_list(file, listing)
 
 
-def _from_folders(pictures: list[File], folders: set[str], own_name: str, listing: Listing) -> None:
+def _from_folders(pictures: list[File], own_name: str, listing: Listing) -> None:
+    folders = {picture.name.rpartition("/")[0] for picture in pictures}
     shared = _shared_depth(folders - {""})
     latin_below = any(_names_species(part) for folder in folders for part in folder.split("/")[shared:])
     taxa: dict[str, Taxon | str] = {}
