@@ -203,7 +203,8 @@ def _spelled_alike(labels: "pd.Series[str]", are_species: bool) -> "pd.Series[st
     """Labels that differ only in case or spacing take their commonest spelling."""
     labels = labels.map(clean_text, na_action="ignore").replace("", None)
     keys = labels.map(_species_key if are_species else str.casefold, na_action="ignore")
-    return labels.groupby(keys).transform(lambda own: own.mode()[0]).fillna(UNLABELLED).astype(str)
+    spellings = {key: own.mode()[0] for key, own in labels.groupby(keys)}
+    return keys.map(lambda key: spellings.get(key, UNLABELLED)).astype(str)
 
 
 def _species_key(name: str) -> str:
