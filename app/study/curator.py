@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from app.core.types import Verdict
+from app.search.confidence import WEIGHED
 from app.study import plots
 from app.study.page import MAX_CARDS, Block, Card, Gallery, Note, Plot, Table, Tile, count, percent
 from app.study.scorer import MISS, Outcomes, calibration_error, score_bins
@@ -245,6 +246,7 @@ def every_query(queries: pd.DataFrame) -> Table:
         "queries",
         "Every query and its answer",
         frame.sort_values(["scored", "rank"], ascending=False, na_position="first"),
-        caption="Worst first. The rank is that of the query's own species.",
+        caption="Worst first. The rank is that of the query's own species, if it is among the first "
+        f"{WEIGHED}.",
         folded=True,
     )

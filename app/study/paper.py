@@ -150,4 +150,6 @@ def timing(study: Study) -> tuple[Block, Table]:
     if not panels:
         return Note(title, empty), table
     caption = "On the machine that made this report, with its workers all busy. The scale is logarithmic."
+    if len(study.corpus.methods) > 1:
+        caption += " Describing covers both methods, where a request needs one."
     return Plot(title, plots.boxes(panels, x="milliseconds", log=True), caption), table

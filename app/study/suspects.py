@@ -23,7 +23,7 @@ def mislabelled(study: Study) -> Gallery:
     protocol, opinions = study.check
     corpus, pictures = study.corpus, study.corpus.pictures
     rows = pictures.loc[protocol.queries]
-    floor = np.finfo(np.float32).tiny
+    floor = np.float32(1e-12)
     rows = rows.assign(
         nearest=opinions.reference,
         score=opinions.score,
@@ -39,15 +39,17 @@ def mislabelled(study: Study) -> Gallery:
             # Of two labels for one picture, the one that the other references bear out is not in doubt.
             if rows.at[number, "disputed"] or not copies["disputed"].any():
                 rows.loc[number, ["nearest", "twin", "disputed"]] = [other, True, True]
-    rows = rows[rows["disputed"]].sort_values(["twin", "log_odds"], ascending=False)
+    rows["probable"] = rows["twin"] | (
+        rows["log_odds"].ge(np.log10(PROBABLE_ODDS)) & rows["score"].ge(LIKELY)
+    )
+    rows = rows[rows["disputed"]].sort_values(["twin", "probable", "log_odds"], ascending=False)
     nearest = pictures.loc[rows["nearest"]].set_index(rows.index)
     table = pd.DataFrame(
         {
             "file": rows["file"],
             "labelled": rows["species"],
             "looks_like": nearest["species"],
-            "probable": rows["twin"]
-            | (rows["log_odds"].ge(np.log10(PROBABLE_ODDS)) & rows["score"].ge(LIKELY)),
+            "probable": rows["probable"],
             "score": rows["score"].mask(rows["twin"]),
             "score_of_label": rows["label_score"],
             "same_picture": rows["twin"],

@@ -12,6 +12,7 @@ from app.core.arrays import Ints
 from app.core.descriptors import TEXTURE_VARIANTS
 from app.core.errors import InputError
 from app.core.types import Method
+from app.search.confidence import WEIGHED
 from app.search.histograms import HistogramIndex
 from app.search.index import Index, new_index
 from app.study.corpus import Corpus
@@ -160,8 +161,7 @@ class _Runner:
     def _scorer(
         self, protocol: Protocol, method: Method, descriptors: Sequence[bytes | None]
     ) -> Callable[[Sequence[Query]], Outcomes]:
-        every_species = max(KS[-1], self.corpus.pictures["species_id"].nunique())
-        return partial(score, _filled(new_index(method), protocol, descriptors), k=every_species)
+        return partial(score, _filled(new_index(method), protocol, descriptors), k=WEIGHED)
 
     def _fused(self, protocol: Protocol, texture: str) -> Ints:
         """Weights × queries."""
