@@ -85,6 +85,8 @@ def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> errors.InputError:
 
     def explain(fault: Mapping[str, Any]) -> str:
         field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "request")
+        if field == "body":
+            return "The body must be a JSON object, sent with `Content-Type: application/json`."
         return f"`{field}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
 
     return errors.InputError(" ".join(map(explain, faults[:5])))

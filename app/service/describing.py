@@ -9,6 +9,7 @@ from app.core.descriptors import VERSIONS
 from app.core.errors import LeafidError
 from app.core.records import Derived, Details, NewReference, Taxon
 from app.core.types import Method
+from app.service.demo_leaves import SPECIES, leaf_jpeg
 from app.vision.pipeline import Description, describe
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ def describe_original(data: bytes, methods: Sequence[Method], *, embedder: "Embe
         raise
     except Exception as error:
         raise LeafidError(f"The pipeline failed on this picture: {error!r}") from None
+
+
+def describe_sample(methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
+    return describe_reference(leaf_jpeg(SPECIES[0], 0, size=(320, 240)), methods, embedder=embedder)
 
 
 def picture_hash(data: bytes) -> str:

@@ -81,7 +81,7 @@ class _Worker:
                 fcntl.fcntl(self.process.stdin, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
     def ask(self, message: object, seconds: float) -> Any:
-        """Send a message and read the first reply. The worker is killed if it is still busy after `seconds`."""
+        """Send a message and read the first reply. A worker still busy after `seconds` is killed."""
         assert self.process.stdin
         self.deadline = time.monotonic() + seconds
         pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)

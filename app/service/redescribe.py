@@ -29,7 +29,7 @@ def describe_batch(mirror: Mirror, pool: Pool) -> int:
     """Describe one batch, and say how large it was: 0 if nothing is missing, or others hold the rest."""
     undescribed = mirror.contents.undescribed
     for method in mirror.methods:
-        wanted = list(islice(undescribed[method].copy(), CANDIDATES))
+        wanted = list(islice(undescribed[method], CANDIDATES))
         if not wanted:
             continue
         most = BATCH_PER_WORKER * max(pool.workers, 1)

@@ -10,13 +10,16 @@ from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
 
 from app.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
 from app.core.roles import Role
 from app.core.settings import Settings
+from app.search.index import new_index
 from app.service.access import ADMIN_TOKEN, digest
+from app.service.describing import describe_sample
 from app.service.mirror import Mirror
-from app.service.pool import Pool, open_pool
+from app.service.pool import EMBEDDER, Pool, open_pool
 from app.service.redescribe import describe_batch
 from app.store import keys
 from app.store.database import LOCK_WAIT_SECONDS, Database
@@ -47,6 +50,7 @@ class Service:
 
     def start(self) -> None:
         self.mirror.refresh()
+        self._warm_search()
         self.pool.wait_until_warm()
         self.mirror.refresh()  # warming may have taken long
         if missing := self.mirror.contents.to_describe:
@@ -117,6 +121,15 @@ class Service:
             yield self._token
         yield from filter(self._is_live, self.mirror.contents.keys.values())
 
+    def _warm_search(self) -> None:
+        """The search's compiled code loads on first use, which must not fall on a user's request."""
+        sample = self.pool.submit(describe_sample, self.settings.methods, embedder=EMBEDDER).result()
+        for method, descriptor in sample.descriptors.items():
+            index = new_index(method)
+            index.add([1, 2], [1, 2], [descriptor] * 2)
+            index.search([descriptor], k=1)
+            index.remove([1])
+
     def _is_live(self, key: Key) -> bool:
         return key.revoked_at is None and not (self._token and key.name == ADMIN_TOKEN)
 
@@ -160,4 +173,5 @@ def running_service(settings: Settings) -> Iterator[Service]:
         service = Service(settings, database, stack.enter_context(open_pool(settings)))
         stack.callback(service.stop)
         service.start()
+        stack.enter_context(threadpool_limits(1))  # BLAS threads would spin on the workers' cores
         yield service

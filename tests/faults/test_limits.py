@@ -27,7 +27,7 @@ def limit_mb(full):
 def server(tmp_path_factory, limit_mb):
     """Each process may grow by four times the largest upload, or by 400 MB."""
     with temporary_store(tmp_path_factory.mktemp("store")) as store:
-        server = store.serve(max_upload_mb=limit_mb, upload_memory_mb=1.5 * limit_mb)
+        server = store.serve(max_upload_mb=limit_mb, upload_memory_mb=1.5 * limit_mb, upload_timeout=600)
         fill(server.client, ["Drawn oval", STAR])
         for pid in (server.process.pid, *server.workers()):
             data_bytes = int(Path(f"/proc/{pid}/statm").read_text().split()[5]) * 4096

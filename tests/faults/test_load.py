@@ -63,7 +63,8 @@ def test_ten_times_the_load_gets_quick_refusals_and_steady_goodput(store, full):
         )
         memory.append(megabytes(server))
         print(
-            f"capacity {capacity:.0f}/s, goodput {goodput:.0f}/s, {dict(statuses)}, a 503 in {1000 * refused:.1f} ms, {memory[-1]:.0f} MB"
+            f"capacity {capacity:.0f}/s, goodput {goodput:.0f}/s, {dict(statuses)},",
+            f"a 503 in {1000 * refused:.1f} ms, {memory[-1]:.0f} MB",
         )
         assert set(statuses) == {200, 503}
         assert all(b"retry-after" in head for head, _ in answers if b" 503 " in head[:13])

@@ -29,11 +29,12 @@ FIRST_SCHEMA_ROWS = (
     "INSERT INTO revisions VALUES (1, 'a1')",
     "INSERT INTO species (name, key, authorship, family, common_names, gbif_key, revision)"
     " VALUES ('Acer rubrum', 'acer rubrum', 'L.', 'Sapindaceae', '[\"red maple\"]', 3189883, 1)",
-    "INSERT INTO species_names VALUES ('acer rubrum', 'Acer rubrum', 1), ('rufacer rubrum', 'Rufacer rubrum', 1)",
+    "INSERT INTO species_names VALUES ('acer rubrum', 'Acer rubrum', 1)",
+    "INSERT INTO species_names VALUES ('rufacer rubrum', 'Rufacer rubrum', 1)",
     "INSERT INTO originals VALUES (:sha256, :picture)",
     "INSERT INTO thumbnails VALUES (:sha256, :picture, :picture)",
-    "INSERT INTO leaf_references (sha256, species_id, added_as, state, specimen_id, side, latitude, longitude,"
-    " width, height, created_at, revision)"
+    "INSERT INTO leaf_references (sha256, species_id, added_as, state, specimen_id, side,"
+    " latitude, longitude, width, height, created_at, revision)"
     " VALUES (:sha256, 1, 'acer rubrum', 'active', 'K-1', 'upper', 1.5, 2.5, 640, 480, 1e9, 1)",
     "INSERT INTO descriptors (reference_id, version, data) VALUES (1, 'histograms-0', :picture)",
     "INSERT INTO api_keys (name, role, sha256, created_at) VALUES ('curator', 'admin', :key, 1e9)",
