@@ -12,20 +12,19 @@ RUN python -m venv /opt/leafid/venv \
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --create-home leafid \
-    && install --directory --owner leafid /data /opt/leafid/model /opt/leafid/compiled
+    && install --directory --owner leafid /data /opt/leafid/cache
 COPY --from=build /opt/leafid/venv /opt/leafid/venv
 ENV PATH=/opt/leafid/venv/bin:$PATH \
     LEAFID_DATA_DIR=/data \
-    LEAFID_MODEL_DIR=/opt/leafid/model \
-    NUMBA_CACHE_DIR=/opt/leafid/compiled \
+    XDG_CACHE_HOME=/opt/leafid/cache \
+    NUMBA_CACHE_DIR=/opt/leafid/cache/numba \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /data
 # Fetch the model and compile the hot loops now, so that a container needs no network and starts quickly.
-RUN python -c "from app.core.settings import load_settings; \
-from app.vision.model import Embedder, prepare_model; \
-from app.vision.pipeline import warm_up; \
-warm_up(Embedder(prepare_model(load_settings().model_dir)))"
+RUN HF_HOME=/tmp/hub python -c "from app.vision.model import Embedder, prepare_model; \
+from app.vision.pipeline import warm_up; warm_up(Embedder(prepare_model()))" \
+    && rm -r /tmp/hub
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

@@ -5,7 +5,7 @@ PORT ?= 8000
 PINS ?= --constraint constraints.txt
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --no-compile $(PINS) --editable
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet $(PINS) --editable
 WEB_COMPONENT := $(if $(shell command -v npm),tests/web/node_modules)
 
 .PHONY: run install test lint pins

@@ -19,7 +19,7 @@ PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp"}
     | {".heic", ".heif", ".hif", ".avif"}
 )
-MAX_FILE_BYTES = 512 * 2**20
+MAX_FILE_BYTES = 500 * 10**6  # Postgres cannot send back a value of 512 MiB
 MAX_ZIP_ENTRIES = 2_000_000
 MAX_ZIP_EXPANSION = 200
 """How many times its own size a zip may unpack to, once that exceeds `MAX_FILE_BYTES`."""
@@ -78,7 +78,9 @@ class File:
 
     def read(self) -> bytes:
         if self.size > MAX_FILE_BYTES:
-            raise TooLargeError(f"The file has {self.size >> 20} MiB; the limit is {MAX_FILE_BYTES >> 20}.")
+            raise TooLargeError(
+                f"The file has {self.size / 1e6:.1f} MB; the limit is {MAX_FILE_BYTES / 1e6:.0f} MB."
+            )
         return self._first(self.size + 1)  # a zip entry that lies about its size is not unpacked further
 
     def is_picture(self) -> bool:
