@@ -4,7 +4,7 @@
     python -m benchmarks.measure_speed FOLDER --plantcv plantcv-env/bin/python
 
 PlantCV needs an environment of its own, because it pins other versions of NumPy and OpenCV. Both sides are
-warm, and both are timed from the file's path to the numbers.
+warm, and both are timed from the path to the numbers, in CPU time so that other programs do not count.
 """
 
 import argparse
@@ -27,13 +27,13 @@ def plantcv_side() -> None:
     print(pcv.__version__, flush=True)
     for line in sys.stdin:
         pcv.outputs.clear()
-        start = time.perf_counter()
+        start = time.process_time()
         picture, _, _ = pcv.readimage(line.rstrip("\n"))
         mask = pcv.threshold.otsu(pcv.rgb2gray(picture), "dark")
         pcv.analyze.size(picture, mask)
-        sized = time.perf_counter()
+        sized = time.process_time()
         pcv.analyze.color(picture, mask)
-        print(sized - start, time.perf_counter() - start, flush=True)
+        print(sized - start, time.process_time() - start, flush=True)
 
 
 def main() -> None:
@@ -53,9 +53,9 @@ def main() -> None:
         version = other.stdout.readline().strip()
 
         def both(path: Path) -> tuple[float, ...]:
-            start = time.perf_counter()
+            start = time.process_time()
             rows = measure_rows(path.name, path.read_bytes())
-            ours = time.perf_counter() - start
+            ours = time.process_time() - start
             if rows[0]["error"]:
                 sys.exit(f"{path}: {rows[0]['error']}")
             print(path, file=other.stdin, flush=True)
@@ -65,7 +65,7 @@ def main() -> None:
         both(paths[0])
         rounds = [[both(path) for path in paths] for _ in range(args.rounds)]
 
-    print(f"{len(paths)} files, each the median of {args.rounds} rounds; milliseconds")
+    print(f"{len(paths)} files, each the median of {args.rounds} rounds; CPU milliseconds")
     names = "leafid, all traits", f"PlantCV {version}, size alone", f"PlantCV {version}, size and colour"
     medians = []
     for column, name in enumerate(names):

@@ -135,7 +135,7 @@ def plan(paths: Sequence[Path], masks: Path | None = None) -> list[Job]:
 def _masks(photos: Sequence[Path], names: Sequence[str], folder: Path) -> Iterator[Path | None]:
     """Named as `--save-masks` does, or else as `leafid segment` does where that fits one photo alone."""
     short = [
-        (PurePosixPath(name).with_suffix(".png").as_posix(), f"{photo.stem}.png")
+        (PurePosixPath(name).with_suffix(".png").as_posix(), f"{photo.stem}.png", f"{name}.png")
         for photo, name in zip(photos, names, strict=True)
     ]
     claims = Counter(candidate for candidates in short for candidate in set(candidates))

@@ -8,7 +8,7 @@ from numba import njit
 
 from app.core.arrays import Bytes, Mask, Rgb
 from app.traits.outline import Doubles, grown
-from app.vision.regions import as_bytes, label, outlines
+from app.vision.regions import as_bytes, outlines
 
 BAND = 3
 """Coarse pixels either side of the coarse edge, within which the true edge is looked for."""
@@ -30,25 +30,21 @@ def complete(rgb: Rgb, masks: list[Mask], taken: Mask) -> None:
 
     `taken` is the union of the masks. A shadow is neither coloured nor as far from the backdrop as the leaf.
     """
-    behind = rgb[::8, ::8][taken[::8, ::8] == 0]
+    behind = rgb[::16, ::16][taken[::16, ::16] == 0]
     if not len(behind):
         return
     backdrop = np.median(behind, axis=0)
     contrast = math.dist(backdrop, cv2.mean(rgb, taken)[:3])
     if _spread(behind) >= MAX_SCAN_CLUTTER * contrast:
         return
-    labels, stats = label(_leafy(np.require(rgb, requirements=["C", "W"]), taken, backdrop, contrast))
+    leafy = _leafy(np.require(rgb, requirements=["C", "W"]), taken, backdrop, contrast)
+    pixels = np.flatnonzero(leafy.view(bool))
+    pieces = np.asarray(cv2.connectedComponents(leafy)[1], np.int32).flat[pixels]
+    small_enough_for = np.bincount(pieces)[pieces] / MAX_COMPLETION
     for mask in masks:
-        x, y, width, height = cv2.boundingRect(mask)
-        window = np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
-        touched = np.unique(labels[window][grown(mask[window], 1) > mask[window]])
-        small = stats[touched, cv2.CC_STAT_AREA] <= MAX_COMPLETION * cv2.countNonZero(mask[window])
-        for piece in touched[small & (touched > 0)]:
-            x, y, width, height, _ = stats[piece]
-            window = np.s_[y : y + height, x : x + width]
-            added = (labels[window] == piece) & (taken[window] == 0)
-            mask[window] |= added
-            taken[window] |= added
+        touching = np.isin(pieces, pieces[grown(mask, 1).flat[pixels] > 0])
+        added = pixels[touching & (small_enough_for <= cv2.countNonZero(mask)) & (taken.flat[pixels] == 0)]
+        mask.flat[added] = taken.flat[added] = 1
 
 
 @njit(cache=True)
@@ -81,12 +77,12 @@ def refine(rgb: Rgb, coarse: Mask, taken: Mask) -> tuple[Mask, bool]:
     depth = np.minimum(cv2.distanceTransform(coarse, cv2.DIST_L1, 3, dstType=cv2.CV_8U), BAND)
     spine = as_bytes((depth > 0) & (depth == grown(depth, BAND - 1)))  # reaches into stalks and needles too
     free = as_bytes(grown(taken, BAND - 1) == 0)
-    around = colours[(free & grown(coarse, REACH)) > 0]
+    around = colours.reshape(-1, 3)[np.flatnonzero((free & grown(coarse, REACH)).view(bool))[::3]]
     if not len(around):
         return rough, False
     backdrop = np.median(around, axis=0)
     contrast = math.dist(backdrop, cv2.mean(colours, spine)[:3])
-    beyond = np.vstack([around[:1], colours[::4, ::4][free[::4, ::4] > 0]])  # mostly past the leaf's shadow
+    beyond = np.vstack([around[:1], colours[::8, ::8][free[::8, ::8] > 0]])  # mostly past the leaf's shadow
     clutter = _spread(beyond)
 
     pinholes = _pinholes(rgb, backdrop, HOLE_TOLERANCE * contrast, coarse.shape) & (depth == BAND)
@@ -123,37 +119,55 @@ def _decide(rgb: Rgb, colours: Rgb, samples: Bytes, band: Mask, backdrop: Double
     rows, columns = band.shape
     height, width = fine.shape
     weights = 1 / (4 + np.arange(2 * REACH**2 + 1.0)) ** 2
-    sums = np.empty((3, 4))
     for row in range(rows):
+        known, contrast, red, green, blue = -2, 0.0, 0.0, 0.0, 0.0
         for column in range(columns):
             if not band[row, column]:
                 continue
-            sums[:] = 0
-            for y in range(max(row - REACH, 0), min(row + REACH + 1, rows)):
-                for x in range(max(column - REACH, 0), min(column + REACH + 1, columns)):
-                    kind = samples[y, x]
-                    if kind != _NOTHING:
-                        weight = weights[(y - row) ** 2 + (x - column) ** 2]
-                        for channel in range(3):
-                            sums[kind, channel] += weight * colours[y, x, channel]
-                        sums[kind, 3] += weight
-            if sums[_LEAF, 3] == 0:
-                continue
-            if sums[_BACKDROP, 3] == 0:  # a small hole or a narrow sinus
-                sums[_BACKDROP, :3] = backdrop
-                sums[_BACKDROP, 3] = 1
-            contrast = 0.0
-            for channel in range(3):
-                sums[_BACKDROP, channel] /= sums[_BACKDROP, 3]
-                contrast += (sums[_LEAF, channel] / sums[_LEAF, 3] - sums[_BACKDROP, channel]) ** 2
+            if column > known + 1:  # the local colours change slowly, and serve two columns
+                known = column
+                contrast, red, green, blue = _local(colours, samples, row, column, weights, backdrop)
             if contrast < MIN_CONTRAST**2:
                 continue
             for y in range(round(row * height / rows), round((row + 1) * height / rows)):
                 for x in range(round(column * width / columns), round((column + 1) * width / columns)):
-                    distance = 0.0
-                    for channel in range(3):
-                        distance += (rgb[y, x, channel] - sums[_BACKDROP, channel]) ** 2
-                    fine[y, x] = 4 * distance > contrast
+                    apart = (
+                        (rgb[y, x, 0] - red) ** 2 + (rgb[y, x, 1] - green) ** 2 + (rgb[y, x, 2] - blue) ** 2
+                    )
+                    fine[y, x] = 4 * apart > contrast
+
+
+@njit(cache=True)
+def _local(
+    colours: Rgb, samples: Bytes, row: int, column: int, weights: Doubles, backdrop: Doubles
+) -> tuple[float, float, float, float]:
+    """The squared contrast between leaf and backdrop near a spot, and the backdrop's colour there."""
+    leaf = leaf_red = leaf_green = leaf_blue = behind = red = green = blue = 0.0
+    for y in range(max(row - REACH, 0), min(row + REACH + 1, len(samples))):
+        for x in range(max(column - REACH, 0), min(column + REACH + 1, samples.shape[1])):
+            if samples[y, x] == _NOTHING:
+                continue
+            weight = weights[(y - row) ** 2 + (x - column) ** 2]
+            r, g, b = weight * colours[y, x, 0], weight * colours[y, x, 1], weight * colours[y, x, 2]
+            if samples[y, x] == _LEAF:
+                leaf, leaf_red, leaf_green, leaf_blue = (
+                    leaf + weight,
+                    leaf_red + r,
+                    leaf_green + g,
+                    leaf_blue + b,
+                )
+            else:
+                behind, red, green, blue = behind + weight, red + r, green + g, blue + b
+    if behind:
+        red, green, blue = red / behind, green / behind, blue / behind
+    else:  # a small hole or a narrow sinus
+        red, green, blue = backdrop[0], backdrop[1], backdrop[2]
+    if not leaf:
+        return 0.0, red, green, blue
+    contrast = (
+        (leaf_red / leaf - red) ** 2 + (leaf_green / leaf - green) ** 2 + (leaf_blue / leaf - blue) ** 2
+    )
+    return contrast, red, green, blue
 
 
 def without_specks(mask: Mask, share: float = 0.005) -> Mask:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import ChainMap
 from dataclasses import dataclass
 
 from PIL import ExifTags, Image
@@ -23,7 +22,8 @@ _SENSOR_SIZES = ((4032, 3024), (4032, 2268), (3264, 2448), (4080, 3072), (5712, 
 """Phones whose photos keep 300 dpi after their EXIF data has been stripped."""
 _SCANNER = re.compile(
     r"scan|lide|perfection|expression|series|mfp|jet\b|\bhp\b|hewlett|epson|brother|fujitsu|pfu|xerox|"
-    r"kyocera|lexmark|plustek|microtek|mustek|avision|umax|bizhub|imagerunner|aficio|twain|naps2|silverfast",
+    r"kyocera|lexmark|plustek|microtek|mustek|avision|umax|bizhub|imagerunner|aficio|twain|naps2|silverfast|"
+    r"pixma|maxify|\b(mf|dr-|scx-|clx-)\w+",
     re.IGNORECASE,
 )
 _EDITOR = re.compile(
@@ -88,14 +88,16 @@ def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
 
 
 def _from_scanner(image: Image.Image, exif: Image.Exif, dpi: int) -> bool:
-    details = ChainMap[int, object](exif, exif.get_ifd(ExifTags.IFD.Exif))
     if image.format in ("HEIF", "AVIF", "MPO") or ExifTags.IFD.GPSInfo in exif:
         return False
     device = " ".join(str(exif.get(tag, "")) for tag in (Tag.Make, Tag.Model)).strip(" \0")
-    if any(tag in details for tag in _EXPOSURE_TAGS) and "scan" not in device.lower():
+    if device and not _SCANNER.search(device):
+        return False
+    details = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
+    if details.intersection(_EXPOSURE_TAGS) and "scan" not in device.lower():
         return False
     if device:
-        return bool(_SCANNER.search(device)) or details.get(Tag.FileSource) in (b"\x01", b"\x02")
+        return True
     notes = (exif.get(Tag.Software), *(image.info.get(key) for key in ("Software", "Comment", "comment")))
     software = " ".join(str(note) for note in notes if note)
     if _SCANNER.search(software):
