@@ -129,7 +129,7 @@ def test_species_are_searched_and_opened_by_keyboard(visit, demo_server):
 
 def test_the_position_of_real_photos_is_read_before_shrinking(visit, demo_server, test_data):
     with (test_data / "formats/files.csv").open(encoding="utf-8") as stream:
-        rows = [row for row in csv.DictReader(stream) if row["file"].endswith(".jpg")]
+        rows = [row for row in csv.DictReader(stream) if row["file"].endswith((".jpg", ".heic"))]
     page = visit(demo_server.url)
     page.route(
         "**/photo/*",

@@ -1,16 +1,13 @@
 // Shrinking a photo drops its EXIF, so the position is read first and sent beside it.
 
-const HEADER_BYTES = 256 * 1024;
-const APP1 = 0xffe1;
-const EXIF = 0x45786966;
+const SEARCHED_BYTES = 16 * 2 ** 20;
 const GPS_DIRECTORY = 0x8825;
+// JPEG and HEIC files both put this mark before the TIFF structure that holds the tags.
+const MARK = /Exif\0\0(?=II\*\0|MM\0\*)/;
 
 function findTiff(bytes) {
-  const view = new DataView(bytes);
-  for (let at = 2; view.getUint8(at) === 0xff; at += 2 + view.getUint16(at + 2)) {
-    if (view.getUint16(at) === APP1 && view.getUint32(at + 4) === EXIF) return new DataView(bytes, at + 10);
-  }
-  return null;
+  const found = MARK.exec(new TextDecoder("latin1").decode(bytes));
+  return found && new DataView(bytes, found.index + found[0].length);
 }
 
 function readPosition(tiff) {
@@ -32,9 +29,9 @@ function readPosition(tiff) {
   return { latitude: angle(1, "S"), longitude: angle(3, "W") };
 }
 
-/** `{latitude, longitude}` from a JPEG, or null. Cameras without a fix write 0, 0. */
+/** `{latitude, longitude}` from a JPEG or HEIC file, or null. Cameras without a fix write 0, 0. */
 export async function positionOf(file) {
-  const bytes = await file.slice(0, HEADER_BYTES).arrayBuffer();
+  const bytes = await file.slice(0, SEARCHED_BYTES).arrayBuffer();
   try {
     const tiff = findTiff(bytes);
     if (!tiff) return null;

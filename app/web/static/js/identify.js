@@ -32,11 +32,9 @@ export function identifyView() {
     if (!species.length || !chosen.length) return;
     const room = MAX_PHOTOS - photos.length;
     if (chosen.length > room) toast(`Only ${MAX_PHOTOS} photos of a plant can be used at once.`);
-    for (const { file, example } of chosen.slice(0, room)) {
-      const photo = { ...(await preparePhoto(file)), example };
-      if (photos.length < MAX_PHOTOS) photos.push(photo);
-    }
-    if (room > 0) keep(photos);
+    const prepared = []; // one at a time: a decoded photo takes 50 MB or more
+    for (const { file, example } of chosen.slice(0, room)) prepared.push({ ...(await preparePhoto(file)), example });
+    if (prepared.length) keep([...photos, ...prepared].slice(0, MAX_PHOTOS));
   }
 
   function keep(kept) {
@@ -45,7 +43,7 @@ export function identifyView() {
     request?.abort();
     layOut();
     if (photos.length) identify();
-    root.querySelector(photos.length ? "h1" : ".choose").focus({ preventScroll: true });
+    else root.querySelector(".choose")?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
 
@@ -62,6 +60,7 @@ export function identifyView() {
     const body = fields({ image, crop, outline: true, similarities: true, ...(position && coarse(position)) });
     const started = performance.now();
     answer = null;
+    heading.focus({ preventScroll: true }); // whatever was pressed is about to be replaced
     showPictures({ busy: true });
     show(outcome, waitingView());
     announce("Looking at your leaf.");
@@ -96,7 +95,6 @@ export function identifyView() {
     const { width, height } = photos[0];
     const onbox = (box) => {
       crop = box.map((side, i) => Math.round(side * (i % 2 ? height : width))).join();
-      heading.focus({ preventScroll: true });
       identify();
     };
     const whole = button("", null, "Use the whole photo", () => keep(photos));
