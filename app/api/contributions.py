@@ -71,8 +71,9 @@ async def contribute(request: Request, response: Response, key: Caller, service:
     """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it."""
     upload = await read_upload(request, ContributionFields, files=FILES)
     fields, (file,) = upload.options, upload.files["image"]
-    taxon = Taxon(parse_name(fields.species))
-    contribution, created = await review.contribute(service, key, file.data, taxon, fields.details(file.name))
+    contribution, created = await review.contribute(
+        service, key, file.data, fields.species, fields.details(file.name)
+    )
     response.status_code = 201 if created else 200
     return Receipt.of(contribution)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from app.core.descriptors import VERSIONS
 from app.core.errors import ConflictError, EmptyLibraryError, InputError, NotFoundError, UnavailableError
-from app.core.names import parse_name
+from app.core.names import clean_text, parse_name
 from app.core.records import Details, Review, Taxon
 from app.core.roles import Role
 from app.service import library
@@ -22,9 +22,11 @@ OPINION = Query(k=3)
 
 
 async def contribute(
-    service: Service, key: Key, data: bytes, taxon: Taxon, details: Details
+    service: Service, key: Key, data: bytes, claim: str, details: Details
 ) -> tuple[Contribution, bool]:
     """The contribution, and whether it is new."""
+    claim = clean_text(claim)
+    taxon = Taxon(parse_name(claim))
     method, most = service.settings.method, service.settings.max_pending
     sha256 = await service.compute(picture_hash, data)
     if repeated := await service.read(contributions.earlier, key.name, sha256, most_pending=most):
@@ -34,7 +36,7 @@ async def contribute(
         raise ConflictError(f"This picture is already in the library, as {placed.species}.")
     description = await service.run(describe_reference, data, [method], embedder=EMBEDDER)
     new = new_reference(data, sha256, description, taxon, details)
-    return await service.write(contributions.add, key.name, new, VERSIONS[method], most_pending=most)
+    return await service.write(contributions.add, key.name, claim, new, VERSIONS[method], most_pending=most)
 
 
 async def own_contribution(service: Service, key: Key, contribution_id: int) -> Contribution:

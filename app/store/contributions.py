@@ -21,7 +21,7 @@ class Contribution:
     contributor: str
     sha256: str
     species: str
-    """The claim, as a name with its authorship."""
+    """The claim, as the contributor wrote it."""
     state: Review
     details: Details
     reference_id: int | None
@@ -61,10 +61,9 @@ def earlier(
 
 
 def add(
-    database: Database, contributor: str, new: NewReference, version: str, *, most_pending: int
+    database: Database, contributor: str, claim: str, new: NewReference, version: str, *, most_pending: int
 ) -> tuple[Contribution, bool]:
     """The contribution, and whether it is new."""
-    name = new.taxon.name
     with database.write() as connection:
         revisions.bump(connection)  # as a lock, so that parallel uploads cannot pass the cap
         if repeated := earlier(connection, contributor, new.sha256, most_pending=most_pending):
@@ -72,7 +71,7 @@ def add(
         row = insert(contributions).values(
             contributor=contributor,
             sha256=new.sha256,
-            species=f"{name.scientific} {name.authorship or ''}".strip(),
+            species=claim,
             state=Review.PENDING,
             details=vars(new.details),
             created_at=time.time(),

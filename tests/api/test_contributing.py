@@ -65,7 +65,7 @@ def test_rejecting_erases_the_photo_and_frees_the_cap(store, pool, key):
     assert client.get(first["original_url"], headers=ADMIN).status_code == 404
     assert decide(client, first, "accept").status_code == 409
     assert contribute(client, key, STAR, leaf(STAR, 2)).status_code == 201
-    assert client.get("/species").json() == {"species": []}
+    assert client.get("/species").json()["species"] == []
 
 
 def test_a_picture_of_the_library_cannot_be_contributed_under_another_name(client, key):

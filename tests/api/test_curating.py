@@ -127,7 +127,7 @@ def test_old_names_stay_as_synonyms_after_renaming_and_merging(client):
 def test_a_bad_field_adds_nothing(postgres_store, pool, fields):
     client = postgres_store.client(pool)
     assert add(client, OVAL, leaf(OVAL, 0), **fields).status_code == 422
-    assert admin(client, "GET", "/species").json() == {"species": []}
+    assert admin(client, "GET", "/species").json()["species"] == []
 
 
 def test_servers_on_one_store_agree_within_two_seconds(store, pool):

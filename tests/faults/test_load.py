@@ -16,6 +16,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory fr
 OVAL = "Drawn oval"
 
 
+@pytest.fixture(scope="module")
+def server(module_store):
+    server = module_store.serve()
+    fill(server.client)
+    return server
+
+
 def megabytes(server):
     pages = [
         int(Path(f"/proc/{pid}/statm").read_text().split()[1])
@@ -44,9 +51,8 @@ async def offer(port, photo, *, rate, seconds):
     return await asyncio.gather(*requests)
 
 
-def test_ten_times_the_load_gets_quick_refusals_and_steady_goodput(store, full):
-    server, photo = store.serve(), leaf(OVAL, 5, size=(4000, 3000))
-    fill(server.client)
+def test_ten_times_the_load_gets_quick_refusals_and_steady_goodput(server, full):
+    photo = leaf(OVAL, 5, size=(4000, 3000))
     started = time.monotonic()
     with ThreadPoolExecutor(3) as threads:
         assert all(one.is_success for one in threads.map(lambda _: identify(server.client, photo), range(30)))
@@ -73,9 +79,8 @@ def test_ten_times_the_load_gets_quick_refusals_and_steady_goodput(store, full):
     assert server.metric("leafid_queue_depth") == 0 and identify(server.client, photo).is_success
 
 
-def test_memory_stays_flat(store, full):
-    server, requests = store.serve(), 20_000 if full else 200
-    fill(server.client)
+def test_memory_stays_flat(server, full):
+    requests = 20_000 if full else 200
     photos = [leaf(OVAL, seed, size=(320 + 16 * seed, 240)) for seed in range(9)] + [bytes(10**6)]
 
     def send(count):

@@ -6,8 +6,8 @@ from tests.harness import ADMIN_TOKEN, contribute, fill, leaf
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def test_schemathesis_finds_no_500_and_no_answer_outside_the_document(store, full, tmp_path):
-    server = store.serve()
+def test_schemathesis_finds_no_500_and_no_answer_outside_the_document(module_store, full, tmp_path):
+    server = module_store.serve()
     fill(server.client)
     contribute(server.client, ADMIN_TOKEN, "Drawn star", leaf("Drawn star", 0))
     options = {

@@ -13,25 +13,19 @@ from tests.harness import (
     is_running,
     leaf,
     status_on,
-    temporary_store,
 )
-from tests.postgres import new_database
 
 OVAL = "Drawn oval"
 JOB_SECONDS = 2
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def server(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def server(module_store, tmp_path_factory):
     """The tests of this file share it, and the last one stops it."""
-    with temporary_store(tmp_path_factory.mktemp("store")) as store, pytest.MonkeyPatch.context() as patch:
-        if request.param == "postgres":
-            store.database_url = store.stack.enter_context(
-                new_database(request.getfixturevalue("postgres_server"))
-            )
+    with pytest.MonkeyPatch.context() as patch:
         scratch = tmp_path_factory.mktemp("scratch")
         patch.setenv("TMPDIR", str(scratch))
-        server = store.serve(workers=2, job_timeout=JOB_SECONDS, upload_timeout=1)
+        server = module_store.serve(workers=2, job_timeout=JOB_SECONDS, upload_timeout=1)
         fill(server.client)
         yield server
         assert not list(scratch.iterdir())
