@@ -78,7 +78,7 @@ def _measured(
 ) -> tuple[str, pd.DataFrame, list[str]]:
     # A table is explored without loading the image code.
     from app.service.cpus import usable_cpus
-    from app.service.measure import COLUMNS, measure_rows
+    from app.service.measure import COLUMNS, FILE_SECONDS, measure_rows
     from app.service.pool import Pool
     from app.study.pictures import Picture, open_source, worked
     from app.traits.table import TRAIT_COLUMNS
@@ -91,7 +91,7 @@ def _measured(
     rows = []
     with (
         open_source(path, settings) as source,
-        Pool(settings.workers or usable_cpus(), timeout=settings.job_timeout) as pool,
+        Pool(settings.workers or usable_cpus(), timeout=FILE_SECONDS) as pool,
     ):
 
         def submit(picture: Picture, data: bytes) -> Future[list[dict[str, Any]]]:
