@@ -33,7 +33,7 @@ from training.probes import Masked, learn_probes, pasted
 NOT_LEAVES = "not-a-leaf"
 DRAWN = "drawn"
 GROUPS = 5
-COPIES_PER_SPECIES = 24  # in each set
+COPIES_PER_SPECIES = 32  # in each set
 PASTED_SCENES = 300
 
 T = TypeVar("T")
@@ -68,7 +68,10 @@ def list_pictures(data: Path) -> list[Picture]:
     """Every `<set>/<species>/<file>`, in a fixed shuffled order."""
     paths = sorted(path for path in data.glob("*/*/*") if not path.parts[-3].endswith("-masks"))
     paths = [paths[each] for each in np.random.default_rng(0).permutation(len(paths))]
-    return [Picture(path.parts[-3], "" if path.parts[-3] == NOT_LEAVES else path.parts[-2], path) for path in paths]
+    return [
+        Picture(path.parts[-3], "" if path.parts[-3] == NOT_LEAVES else path.parts[-2], path)
+        for path in paths
+    ]
 
 
 def made_pictures(pictures: Sequence[Picture]) -> list[Picture]:
@@ -104,7 +107,7 @@ class Workshop:
         path = self._folder / f"{name}-{hashlib.sha256(repr(items).encode()).hexdigest()[:8]}.pickle"
         if not path.exists():
             with ProcessPoolExecutor(self._workers, get_context("spawn")) as pool:
-                results = pool.map(partial(job, **arguments), items, chunksize=32)
+                results = pool.map(partial(job, **arguments), items, chunksize=1 + len(items) // 200)
                 path.write_bytes(pickle.dumps(list(tqdm(results, name, len(items), disable=None))))
         return pickle.loads(path.read_bytes())
 
@@ -122,7 +125,9 @@ def embedder_with(learned: Mapping[str, Floats]) -> Embedder:
 
 
 def _bytes_of(picture: Picture, embedder: Embedder) -> bytes:
-    random = np.random.default_rng([zlib.crc32(picture.path.name.encode()) if picture.path else 0, picture.copy])
+    random = np.random.default_rng(
+        [zlib.crc32(picture.path.name.encode()) if picture.path else 0, picture.copy]
+    )
     if picture.path is None:
         return leaf_jpeg(picture.species, picture.copy) if picture.species else degrade.clutter(random)
     data = picture.path.read_bytes()
@@ -137,9 +142,13 @@ def described(picture: Picture, probes: Mapping[str, Floats]) -> Picture:
     """By the server's own pipeline, with a gate that refuses nothing."""
     embedder = embedder_with({**probes, "gate": np.zeros(COMBINED_BYTES + 1, np.float32)})
     with suppress(NoLeafError):
-        found = describe(_bytes_of(picture, embedder), list(Method), embedder=embedder, thumbnails=not picture.copy)
+        found = describe(
+            _bytes_of(picture, embedder), list(Method), embedder=embedder, thumbnails=not picture.copy
+        )
         miniature = found.thumbnails.miniature if found.thumbnails else None
-        return replace(picture, miniature=miniature, **{str(method): each for method, each in found.descriptors.items()})
+        return replace(
+            picture, miniature=miniature, **{str(method): each for method, each in found.descriptors.items()}
+        )
     return picture
 
 
@@ -169,7 +178,14 @@ def pasted_scene(number: int, pictures: Sequence[Picture]) -> Masked:
                 scene = Scene(own[place].path.read_bytes())
                 leaf = scene.leaf()
                 large = (leaf.box[2] - leaf.box[0]) * scene.photo.size[0] > 100
-                leaves += [leaf] if large and leaf.mask.mean() > 0.2 and not leaf.touches_frame and np.ptp(leaf.rgb.mean(axis=(0, 1))) > 3 else []
+                leaves += (
+                    [leaf]
+                    if large
+                    and leaf.mask.mean() > 0.2
+                    and not leaf.touches_frame
+                    and np.ptp(leaf.rgb.mean(axis=(0, 1))) > 3
+                    else []
+                )
     rgb, mask = pasted(leaves, ground, random)
     return Masked(rgb, mask, patch_tokens(rgb, _model()), number % GROUPS)
 
@@ -191,4 +207,6 @@ def gather(data: Path, workshop: Workshop) -> Material:
     scenes += workshop.map("pasted", pasted_scene, range(PASTED_SCENES), pictures=plain)
     probes = learn_probes(scenes)
     real = workshop.map("real", described, pictures, probes=probes)
-    return Material(scenes, probes, real + workshop.map("made", described, made_pictures(pictures), probes=probes))
+    return Material(
+        scenes, probes, real + workshop.map("made", described, made_pictures(pictures), probes=probes)
+    )

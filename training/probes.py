@@ -36,18 +36,28 @@ def pasted(leaves: Sequence[Leaf], ground: Rgb, random: np.random.Generator) -> 
         scene[:] += (colours - scene) * alpha[..., None]
 
     def put(leaf: Leaf, at: Floats, length: float) -> Floats:
-        small = (max(1, round(leaf.rgb.shape[1] * length / max(leaf.mask.shape))), max(1, round(leaf.rgb.shape[0] * length / max(leaf.mask.shape))))
+        small = (
+            max(1, round(leaf.rgb.shape[1] * length / max(leaf.mask.shape))),
+            max(1, round(leaf.rgb.shape[0] * length / max(leaf.mask.shape))),
+        )
         matrix = cv2.getRotationMatrix2D((small[0] / 2, small[1] / 2), random.uniform(0, 360), 1)
         matrix[:, 2] += at - np.array(small) / 2
         inner = cv2.erode(leaf.mask, np.ones((3, 3), np.uint8)) * np.uint8(255)
-        colours, alpha = (cv2.warpAffine(resize(each, *small), matrix, size).astype(np.float32) for each in (leaf.rgb, inner))
+        colours, alpha = (
+            cv2.warpAffine(resize(each, *small), matrix, size).astype(np.float32)
+            for each in (leaf.rgb, inner)
+        )
         gain = random.uniform(70, 150) / max(cv2.mean(leaf.rgb, leaf.mask)[1], 25)
         lay(colours * gain * random.uniform(0.85, 1.15, 3) + random.uniform(0, 25), alpha / 255)
         return alpha / 255
 
     for leaf in leaves[:-1]:
         angle = random.uniform(0, 2 * np.pi)
-        put(leaf, middle + side * random.uniform(0.38, 0.6) * np.array([np.cos(angle), np.sin(angle)]), side * random.uniform(0.4, 0.8))
+        put(
+            leaf,
+            middle + side * random.uniform(0.38, 0.6) * np.array([np.cos(angle), np.sin(angle)]),
+            side * random.uniform(0.4, 0.8),
+        )
     scene[:] = cv2.GaussianBlur(scene, (0, 0), random.uniform(0.3, 1.6))
     if random.random() < 0.35:
         lay(*_hand(size, middle, random))
@@ -73,26 +83,36 @@ def _hand(size: tuple[int, int], middle: Floats, random: np.random.Generator) ->
     return shading[..., None] * skin, cv2.GaussianBlur(shape.astype(np.float32), (0, 0), 1)
 
 
-def fit_logistic(inputs: Floats, labels: np.ndarray, strength: float, weights: Floats | None = None) -> Floats:
+def fit_logistic(
+    inputs: Floats, labels: np.ndarray, strength: float, weights: Floats | None = None
+) -> Floats:
     model = LogisticRegression(C=strength, max_iter=200, tol=3e-4).fit(inputs, labels, sample_weight=weights)
     return np.append(model.coef_[0], model.intercept_).astype(np.float32)
 
 
 def learn_probes(scenes: Sequence[Masked]) -> dict[str, Floats]:
     random = np.random.default_rng(0)
-    labels = [cv2.resize(s.mask.astype(np.float32), s.tokens.shape[1::-1], interpolation=cv2.INTER_AREA) > 0.5 for s in scenes]
+    labels = [
+        cv2.resize(s.mask.astype(np.float32), s.tokens.shape[1::-1], interpolation=cv2.INTER_AREA) > 0.5
+        for s in scenes
+    ]
 
     def fit(inputs: list[Floats], truths: Sequence[np.ndarray], strength: float, count: int) -> Floats:
         picks = [random.permutation(truth.size)[:count] for truth in truths]
         return fit_logistic(
-            np.concatenate([each.reshape(-1, each.shape[-1])[pick] for each, pick in zip(inputs, picks, strict=True)]),
+            np.concatenate(
+                [each.reshape(-1, each.shape[-1])[pick] for each, pick in zip(inputs, picks, strict=True)]
+            ),
             np.concatenate([truth.ravel()[pick] for truth, pick in zip(truths, picks, strict=True)]),
             strength,
         )
 
     plain = [patch_inputs(scene.tokens) for scene in scenes]
     probes = {"first": fit(plain, labels, 1.0, 80)}
-    informed = [patch_inputs(s.tokens, chances_by(each, probes["first"])) for s, each in zip(scenes, plain, strict=True)]
+    informed = [
+        patch_inputs(s.tokens, chances_by(each, probes["first"]))
+        for s, each in zip(scenes, plain, strict=True)
+    ]
     probes["second"] = fit(informed, labels, 1.0, 80)
     pixels = [pixel_inputs(scene.rgb, patch_chances(scene.tokens, probes)) for scene in scenes[::2]]
     probes["pixel"] = fit(pixels, [scene.mask for scene in scenes[::2]], 1.0, PIXELS_PER_SCENE)

@@ -8,7 +8,7 @@ from numba import njit
 from app.core.arrays import Bytes, Floats
 from app.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from app.core.types import Method
-from app.search.confidence import LEADERS, Calibration, Evidence, shipped_calibration
+from app.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
 from app.search.ranking import Ranking
 from app.search.rows import GONE, Rows, Slots, View, as_matrix, best_per_species
 
@@ -102,7 +102,7 @@ def _fuse(
     counts = each_photo[0][2]
     mean = best.mean(axis=0)
     present = np.count_nonzero(counts)
-    order = np.argsort(-mean, kind="stable")[: min(max(k, LEADERS), present)]
+    order = np.argsort(-mean, kind="stable")[: min(max(k, WEIGHED), present)]
     photo = best[:, order].argmax(axis=0)
     rows = places[photo, order]
     similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
@@ -110,8 +110,10 @@ def _fuse(
         view.species_ids[order],
         view.reference_ids[rows],
         -np.log(1.01 - mean[order]),
+        -np.log(1.01 - np.stack(list(similarities.values()), axis=1)),
         counts[order],
         similarities,
         species=int(present),
         photos=len(fused),
+        agreement=float(np.mean(best.argmax(axis=1) == order[0])) if present else 1.0,
     )

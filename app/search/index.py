@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from app.core.types import Method
+from app.search.combined import CombinedIndex
 from app.search.histograms import HistogramIndex
 from app.search.ranking import Ranking
 
@@ -33,4 +34,4 @@ class Index(Protocol):
 
 
 def new_index(method: Method) -> Index:
-    return HistogramIndex()
+    return CombinedIndex() if method is Method.COMBINED else HistogramIndex()

@@ -73,7 +73,7 @@ def fit_backdrop(rgb: Rgb) -> Backdrop:
 
 
 def _colours(logs: Floats) -> Rgb:
-    return np.clip(np.exp(logs.clip(0, 6)) - FLARE + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(np.exp(logs.clip(0, 6)) - FLARE + 0.5, 0, 255), np.uint8)
 
 
 def _seed(logs: Floats) -> tuple[Mask, bool]:
@@ -129,10 +129,10 @@ def contrast(rgb: Rgb, colours: Rgb) -> Bytes:
             mean = (own[0, x] + own[1, x] + own[2, x]) * third
             red, green, blue = own[0, x] - mean - r, own[1, x] - mean - g, own[2, x] - mean - b
             deeper = (red * r + green * g + blue * b) / (r * r + g * g + b * b + np.float32(0.02))
-            deeper = min(max(deeper, zero), max(grey - mean, zero) * np.float32(2))
+            deeper = min(max(deeper, zero), max(grey - mean, zero) * np.float32(3))
             red, green, blue = red - deeper * r, green - deeper * g, blue - deeper * b
             tint = np.sqrt(r * r + g * g + b * b)
-            dimmed = (mean - grey) * max(np.float32(SHADOW_WEIGHT) - np.float32(0.3) * tint, np.float32(0.25))
+            dimmed = (mean - grey) * max(np.float32(SHADOW_WEIGHT) - np.float32(0.3) * tint, np.float32(0.2))
             apart = np.sqrt(red * red + green * green + blue * blue + dimmed * dimmed)
             out[y, x] = np.uint8(min(apart * np.float32(CONTRAST_UNIT), np.float32(255)))
     return out

@@ -25,7 +25,7 @@ def patch_tokens(rgb: Rgb, embedder: Embedder) -> Floats:
     columns, rows = round(np.sqrt(PATCHES * aspect)), round(np.sqrt(PATCHES / aspect))
     tokens = embedder.tokens(resize(rgb, columns * PATCH, rows * PATCH))[:, 1:]
     tokens = tokens / np.linalg.norm(tokens, axis=-1, keepdims=True)
-    return tokens.transpose(1, 0, 2).reshape(rows, columns, len(tokens), -1)
+    return np.asarray(tokens.transpose(1, 0, 2).reshape(rows, columns, len(tokens), -1))
 
 
 def _off_centre(shape: tuple[int, ...]) -> Floats:
@@ -36,29 +36,42 @@ def _off_centre(shape: tuple[int, ...]) -> Floats:
 def patch_inputs(tokens: Floats, chances: Floats | None = None) -> Floats:
     """A probe's inputs for each patch: its last tokens, and its likeness to the middle and to the rest."""
     away = _off_centre(tokens.shape)
-    inner, outer = (np.exp(-8 * away), away**2) if chances is None else (chances**2 * np.exp(-2 * away), 1 - chances)
+    inner, outer = (
+        (np.exp(-8 * away), away**2) if chances is None else (chances**2 * np.exp(-2 * away), 1 - chances)
+    )
     centred = tokens - tokens.mean(axis=(0, 1))
     centred /= np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-6
     columns = [away[..., None]]
     for weights in (inner, outer):
         typical = np.tensordot(weights, centred, 2)
-        columns.append(np.einsum("rcbw,bw->rcb", centred, typical) / (np.linalg.norm(typical, axis=-1) + 1e-6))
+        columns.append(
+            np.einsum("rcbw,bw->rcb", centred, typical) / (np.linalg.norm(typical, axis=-1) + 1e-6)
+        )
     if chances is not None:
-        columns += [chances[..., None], cv2.blur(chances, (3, 3))[..., None]]
+        columns += [chances[..., None], np.atleast_3d(cv2.blur(chances, (3, 3)).astype(np.float32))]
     return np.concatenate([*columns, tokens[:, :, -2], tokens[:, :, -1]], axis=-1, dtype=np.float32)
 
 
 def pixel_inputs(rgb: Rgb, chances: Floats) -> Floats:
-    """For each pixel of a small picture: the patches' opinion, as it is and following edges, and its colour's."""
+    """For each pixel: the patches' opinion, as it is and following edges, and that of its colour."""
     coarse = cv2.resize(chances, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
     lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB).astype(np.float32)
     spread = (lab - lab.mean(axis=(0, 1))) / (lab.std(axis=(0, 1)) + 2)
     bins = (spread * 3 + COLOUR_LEVELS / 2).clip(0, COLOUR_LEVELS - 1).astype(np.int32)
     colour = (bins[..., 0] * COLOUR_LEVELS + bins[..., 1]) * COLOUR_LEVELS + bins[..., 2]
     near = cv2.blur(coarse, (61, 61)) + 0.02
-    on, off = (np.bincount(colour.ravel(), w.ravel(), COLOUR_LEVELS**3) + 1 for w in (coarse**2, (1 - coarse) ** 2 * near))
+    on, off = (
+        np.bincount(colour.ravel(), w.ravel(), COLOUR_LEVELS**3) + 1
+        for w in (coarse**2, (1 - coarse) ** 2 * near)
+    )
     by_colour = (on / (on + off * (on.sum() / off.sum()))).astype(np.float32)[colour]
-    maps = [coarse, by_colour, cv2.blur(by_colour, (5, 5)), _guided(spread, coarse, 12), _flooded(rgb, coarse)]
+    maps = [
+        coarse,
+        by_colour,
+        cv2.blur(by_colour, (5, 5)),
+        _guided(spread, coarse, 12),
+        _flooded(rgb, coarse),
+    ]
     return np.stack(maps, axis=-1, dtype=np.float32)
 
 
@@ -82,7 +95,7 @@ def _flooded(rgb: Rgb, coarse: Floats) -> Floats:
         seeds = (coarse > 1 - doubt) + np.int32(2) * (coarse < doubt)
         basins = cv2.watershed(smooth, seeds.astype(np.int32))
         votes += np.where(basins < 0, coarse, basins == 1)
-    return votes / 3
+    return votes / np.float32(3)
 
 
 def chances_by(inputs: Floats, weights: Floats) -> Floats:
@@ -96,7 +109,7 @@ def patch_chances(tokens: Floats, probes: Mapping[str, Floats]) -> Floats:
 
 
 def clutter_mask(rgb: Rgb, tokens: Floats, probes: Mapping[str, Floats]) -> tuple[Mask, int]:
-    """The main leaf at a coarse size, empty if no patch looks like one, and the number of leaves that stand out."""
+    """The main leaf at a coarse size (empty if there is none), and how many leaves stand out."""
     inputs = pixel_inputs(shrink(rgb, PIXEL_SIDE), patch_chances(tokens, probes))
     chances = cv2.GaussianBlur(chances_by(inputs, probes["pixel"]), (0, 0), 1.2)
     mask = as_bytes(cv2.morphologyEx(as_bytes(chances > 0.5), cv2.MORPH_OPEN, disk(1)))

@@ -4,14 +4,14 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from app.core.arrays import Rgb
 from app.core.errors import LeafidError, TooLargeError, UnreadableImageError
@@ -53,7 +53,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
             yield image
     except (LeafidError, MemoryError):
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UnreadableImageError(
             "The file is not a picture that can be read. Send JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP."
         ) from None
@@ -61,35 +61,47 @@ def opened(data: bytes) -> Iterator[Image.Image]:
         raise UnreadableImageError(f"The picture is damaged or cut short ({error}). Send it again.") from None
 
 
-def decode(data: bytes, *, max_side: int | None = None, page: int = 0, slack: float = 0.25) -> Photo:
-    """Decode one page, reduced so that its long side is at most `max_side`. Transparency becomes white.
+class Decoder:
+    """One page of a file that may be wanted at several sizes. What was decoded in full is not decoded again."""
 
-    A JPEG is reduced by its decoder, which is several times faster, and may then fall short of `max_side`
-    by the share `slack`.
-    """
-    with opened(data) as image:
-        if page:
-            image.seek(page)
-        width, height = image.size
-        if width * height > MAX_PIXELS:
-            raise TooLargeError(
-                f"The picture has {width}×{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
-            )
-        side = min(max_side or math.inf, max(width, height))
-        ratio = (1 - slack) * side / max(width, height)
-        image.draft(None, (math.ceil(width * ratio), math.ceil(height * ratio)))
-        image.load()
-        if image.format == "TIFF":  # its loader has turned it upright
+    def __init__(self, data: bytes, page: int = 0) -> None:
+        self._data, self._page = data, page
+        self._whole: Image.Image | None = None
+
+    def photo(self, max_side: int | None, *, slack: float = 0.25) -> Photo:
+        """Reduced so that its long side is at most `max_side`. Transparency becomes white.
+
+        A JPEG is reduced by its decoder, which is several times faster, and may then fall short of `max_side`
+        by the share `slack`.
+        """
+        with nullcontext(self._whole) if self._whole else opened(self._data) as image:
+            if self._page:
+                image.seek(self._page)
             width, height = image.size
-        exif = image.getexif()
-        rgb = _srgb(image, int(side))
-        swap, flip = _UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1), (False, None))
-        position = _position(exif)
-    if swap:
-        rgb, width, height = np.asarray(cv2.transpose(rgb), np.uint8), height, width
-    if flip is not None:
-        rgb = np.asarray(cv2.flip(rgb, flip), np.uint8)
-    return Photo(rgb, (width, height), position)
+            if width * height > MAX_PIXELS:
+                raise TooLargeError(
+                    f"The picture has {width}×{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
+                )
+            side = min(max_side or math.inf, max(width, height))
+            ratio = (1 - slack) * side / max(width, height)
+            image.draft(None, (math.ceil(width * ratio), math.ceil(height * ratio)))
+            self._whole = image if image.size == (width, height) else None
+            image.load()
+            if image.format == "TIFF":  # its loader has turned it upright
+                width, height = image.size
+            exif = image.getexif()
+            rgb = _srgb(image, int(side))
+            swap, flip = _UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1), (False, None))
+            position = _position(exif)
+        if swap:
+            rgb, width, height = np.asarray(cv2.transpose(rgb), np.uint8), height, width
+        if flip is not None:
+            rgb = np.asarray(cv2.flip(rgb, flip), np.uint8)
+        return Photo(rgb, (width, height), position)
+
+
+def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> Photo:
+    return Decoder(data, page).photo(max_side)
 
 
 def shrink(pixels: Rgb, max_side: int) -> Rgb:

@@ -15,7 +15,7 @@ def em_mask(rgb: Rgb) -> Mask:
 
     EM runs over the 2-D histogram, which gives what it would over the binned pixels.
     """
-    hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
+    hsv = as_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
     counts = cv2.calcHist([hsv], [1, 2], None, [BINS, BINS], [0, 256, 0, 256]).ravel().astype(np.float64)
     points = (np.indices((BINS, BINS)).reshape(2, -1).T + 0.5) / BINS
     leafiness = points[:, 0] - points[:, 1]

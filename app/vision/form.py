@@ -46,7 +46,11 @@ def form_measures(blade: Mask, whole: Mask, pose: Pose) -> Floats:
     profile = np.interp(stations * (len(widths) - 1), np.arange(len(widths)), widths) / widths.mean()
     # Which end is up is not always certain, so the ends enter as their mean and their difference.
     half = STATIONS // 2
-    ends = [(profile + profile[::-1])[:half] / 2, (profile - profile[::-1])[:half] / 3, np.abs(profile - profile[::-1])[:half] / 2]
+    ends = [
+        (profile + profile[::-1])[:half] / 2,
+        (profile - profile[::-1])[:half] / 3,
+        np.abs(profile - profile[::-1])[:half] / 2,
+    ]
 
     outline = max(outlines(shape), key=len) @ np.array([1, 1j])
     along = np.cumsum(np.abs(outline - np.roll(outline, 1)))

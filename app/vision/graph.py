@@ -1,8 +1,8 @@
 """DINOv2-small as an ONNX graph, assembled from its published weights so that torch is not needed.
 
-The graph takes any set of patches, not a whole picture: `patches` is tokens × 588 (14 × 14 × RGB, 0 to 255)
-and `places` numbers their cells in a grid. `down` and `across` interpolate the trained positions to that grid.
-Leaving out the patches that show only backdrop is what makes it fast.
+The graph takes any set of patches, so that those of the backdrop can be left out, which makes it fast.
+`patches` is tokens × 588 (14 × 14 × RGB, 0 to 255) and `places` numbers their cells in a grid. `down` and
+`across` interpolate the trained positions to that grid.
 `tokens` is len(BLOCKS) × (1 + tokens) × 384, the class token first, each after the final layer norm.
 """
 

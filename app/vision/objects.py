@@ -46,10 +46,18 @@ class Thing:
 
 def cut(contrast: Bytes, level: float, floor: float, reach: int) -> Mask:
     """Pixels of an object of this typical contrast, with faint parts up to 2 × `reach` wide."""
-    solid = contrast > int(max(EDGE_LEVEL * level, 0.6 * floor))
+    solid, dull, any_trace = (
+        as_bytes(contrast > int(max(part * level, 0.6 * floor))) for part in (EDGE_LEVEL, 0.24, 0.1)
+    )
+    # A shadow fades out. A patch of middling contrast that ends sharply is a dull part of the leaf.
+    square = np.ones((reach | 1,) * 2, np.uint8)
+    patches = as_bytes(cv2.morphologyEx(dull - solid, cv2.MORPH_OPEN, square))
+    fading = cv2.morphologyEx(any_trace - dull, cv2.MORPH_OPEN, square)
+    if cv2.countNonZero(fading) < 0.15 * cv2.countNonZero(patches) and 0.1 * level > floor:
+        solid |= dull & as_bytes(cv2.dilate(patches, square))
     ridge = _ridges(contrast, reach)
-    crest = cv2.dilate(ridge, np.ones((reach | 1,) * 2, np.uint8))
-    return as_bytes(solid | ((ridge > int(max(THIN_LEVEL * level, 0.6 * floor))) & (ridge > crest >> 1)))
+    crest = as_bytes(cv2.dilate(ridge, square))
+    return solid | as_bytes(((ridge > int(max(THIN_LEVEL * level, 0.6 * floor))) & (ridge > crest >> 1)))
 
 
 def _ridges(contrast: Bytes, reach: int) -> Bytes:
@@ -61,11 +69,15 @@ def noise_floor(contrast: Bytes, share: float) -> float:
     return max(FAINTEST, 4 * _quantile(contrast, None, share / 2) + 2)
 
 
-def find_things(rgb: Rgb, colours: Rgb, contrast: Bytes, extent: Mask, floor: float, most: int) -> list[Thing]:
+def find_things(
+    rgb: Rgb, colours: Rgb, contrast: Bytes, extent: Mask, floor: float, most: int
+) -> list[Thing]:
     """The objects in the `most` largest blobs, the likeliest main leaf first."""
-    rim = extent - cv2.erode(extent, np.ones((9, 9), np.uint8), borderValue=0)
+    rim = extent - as_bytes(cv2.erode(extent, np.ones((9, 9), np.uint8), borderValue=0))
     faint = as_bytes(_ridges(contrast, 2) > int(0.6 * floor))
-    seen = cv2.morphologyEx(as_bytes(contrast > int(floor)) | faint, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    seen = cv2.morphologyEx(
+        as_bytes(contrast > int(floor)) | faint, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)
+    )
     labels, stats = label(as_bytes(seen) & extent)
     areas = stats[:, cv2.CC_STAT_AREA]
     things: list[Thing] = []
@@ -86,8 +98,12 @@ def find_things(rgb: Rgb, colours: Rgb, contrast: Bytes, extent: Mask, floor: fl
             own, behind = _samples(rgb[view], colours[view], part)
             likeness = _likeness(own, behind, part, rim[view]) * min(1, level / (3 * floor)) ** 2
             x, y, across, down = cv2.boundingRect(mask)
-            off_centre = np.hypot((x + across / 2) / mask.shape[1] - 0.5, (y + down / 2) / mask.shape[0] - 0.5)
-            is_line = off_centre > 0.36 and max(across, down) > max(8 * min(across, down), min(mask.shape) / 6)
+            off_centre = np.hypot(
+                (x + across / 2) / mask.shape[1] - 0.5, (y + down / 2) / mask.shape[0] - 0.5
+            )
+            is_line = off_centre > 0.36 and max(across, down) > max(
+                8 * min(across, down), min(mask.shape) / 6
+            )
             if is_line:  # the edge of a ruler or a sheet
                 likeness *= 0.2
             if part is not whole:  # it may be one square of a colour chart

@@ -1,4 +1,4 @@
-"""Putting a leaf together: leaflets whose thin stalks were lost, and pieces on both sides of a strip of tape."""
+"""Putting a leaf together: leaflets whose thin stalks were lost, and pieces on both sides of a tape."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from app.vision.regions import as_bytes, depth, filled, hull_points
 
 WIDEST_TAPE = 0.3  # of the length of what has been put together
 WIDEST_BREAK = 0.05
+DUST = 0.003  # of its area
 
 
 def joined(things: list[Thing]) -> list[Thing]:
@@ -29,8 +30,13 @@ def joined(things: list[Thing]) -> list[Thing]:
             length = (stops[number] - starts[number]).max()
             gaps = np.maximum(starts - stops[number], starts[number] - stops).max(axis=1)
             for other in np.flatnonzero(waiting & (gaps < WIDEST_TAPE * length + 2)):
-                start, stop = np.minimum(starts[number], starts[other]), np.maximum(stops[number], stops[other])
+                start, stop = (
+                    np.minimum(starts[number], starts[other]),
+                    np.maximum(stops[number], stops[other]),
+                )
                 view = np.s_[max(start[1] - 1, 0) : stop[1] + 1, max(start[0] - 1, 0) : stop[0] + 1]
+                if things[other].area < DUST * main.area:
+                    continue
                 same_colour = np.abs(things[other].colour - main.colour).max() < 0.3
                 as_strong = things[other].level > 0.4 * main.level
                 if likeness[other] < 0.4 * main.likeness and not (same_colour and as_strong):
@@ -50,7 +56,9 @@ def _bridge(one: Mask, other: Mask, length: float) -> Mask | None:
     sides = [(one, to_other), (other, to_one)]
     gap = float(to_one[other > 0].min())
     taped = gap < WIDEST_TAPE * length and all(_is_cut(away[mask > 0] - gap) for mask, away in sides)
-    broken = gap < WIDEST_BREAK * length + 2 and any(depth(mask)[away < gap + 5].max() < 2.5 for mask, away in sides)
+    broken = gap < WIDEST_BREAK * length + 2 and any(
+        depth(mask)[away < gap + 5].max() < 2.5 for mask, away in sides
+    )
     if not taped and not broken:
         return None
     facing = (one & as_bytes(to_other < gap + 2)) | (other & as_bytes(to_one < gap + 2))

@@ -70,8 +70,8 @@ def describe(
 ) -> Description:
     """Describe the main leaf. `paper_em` and `variants` apply to `histograms` alone.
 
-    The outline and the thumbnails show the leaf as `combined` sees it, if that is among the methods. A picture
-    in which only the model finds a leaf gets both descriptors from that leaf.
+    The outline and the thumbnails show the leaf as `combined` sees it, if that is among the methods. A
+    picture in which only the model finds a leaf gets both descriptors from that leaf.
     """
     scene = Scene(data, crop)
     descriptors = {}

@@ -13,7 +13,7 @@ from app.core.arrays import Mask, Rgb
 from app.core.errors import InputError, NoLeafError
 from app.core.types import Box
 from app.vision.clutter import clutter_mask, patch_tokens
-from app.vision.decode import decode, resize, shrink
+from app.vision.decode import Decoder, resize, shrink
 from app.vision.em import em_mask
 from app.vision.model import Embedder
 from app.vision.regions import frame_contact
@@ -21,7 +21,7 @@ from app.vision.segment import Leaf, Survey, clip, survey, trace
 
 WORK_SIDE = 1024
 PAPER_SIDE = 700
-SMALL_LEAF = 160  # a leaf shorter than this at the working size is decoded again, larger
+SMALL_LEAF = 128  # a leaf shorter than this at the working size is decoded again, larger
 MAX_DECODE_SIDE = 4200
 MIN_LEAF_AREA = 50
 AGREEMENT = 0.8
@@ -35,9 +35,9 @@ NO_LEAF = (
 class Scene:
     def __init__(self, data: bytes, crop: Box | None = None) -> None:
         self.timing_ms = {"decode": 0.0, "segment": 0.0, "describe": 0.0}
-        self._data = data
+        self._decoder = Decoder(data)
         with self.timed("decode"):
-            self.photo = decode(data, max_side=WORK_SIDE, slack=0.4)
+            self.photo = self._decoder.photo(WORK_SIDE, slack=0.4)
         self._view = np.array([0.0, 0.0, 1.0, 1.0])
         self._rgb = self.photo.rgb
         if crop is not None:
@@ -76,14 +76,16 @@ class Scene:
         rgb = self.photo.rgb
         if factor > 1.3 and max(self.photo.size) > 1.3 * max(rgb.shape):
             with self.timed("decode"):
-                rgb = decode(self._data, max_side=min(int(factor * max(rgb.shape)), MAX_DECODE_SIDE)).rgb
+                rgb = self._decoder.photo(min(int(factor * max(rgb.shape)), MAX_DECODE_SIDE)).rgb
         left, top, right, bottom = np.rint(self._view * (rgb.shape[1::-1] * 2)).astype(int)
         left, top = min(left, rgb.shape[1] - 1), min(top, rgb.shape[0] - 1)
         return rgb[top : max(bottom, top + 1), left : max(right, left + 1)]
 
     def _in_photo(self, leaf: Leaf) -> Leaf:
         corner, far = self._view.reshape(2, 2)
-        return replace(leaf, box=tuple((corner + np.reshape(leaf.box, (2, 2)) * (far - corner)).ravel().tolist()))
+        return replace(
+            leaf, box=tuple((corner + np.reshape(leaf.box, (2, 2)) * (far - corner)).ravel().tolist())
+        )
 
     def _clipped(self, mask: Mask) -> Leaf | None:
         return self._in_photo(clip(self._rgb, mask)) if mask.any() else None
@@ -119,7 +121,9 @@ class Scene:
             main = self._survey.leaves[0]
             both = resize(mask, *main.mask.shape[::-1]) + main.mask
             # Where the two agree the backdrop gives the finer edge, and only it sees needles.
-            if np.sum(both == 2) > AGREEMENT * np.sum(both > 0) or (mask.mean() < 0.02 and main.likeness > 0.5):
+            if np.sum(both == 2) > AGREEMENT * np.sum(both > 0) or (
+                mask.mean() < 0.02 and main.likeness > 0.5
+            ):
                 return self._on_backdrop
         leaf = self._clipped(mask)
         return leaf and replace(leaf, among=seen)

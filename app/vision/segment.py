@@ -43,7 +43,7 @@ class Leaf:
 
     @property
     def touches_frame(self) -> bool:
-        return frame_contact(self.mask) > 0.02 * max(self.mask.shape)
+        return bool(frame_contact(self.mask) > 0.02 * max(self.mask.shape))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Survey:
         main = self.leaves[0]
         near, far = (cv2.dilate(main.mask, np.ones((side, side), np.uint8)) for side in (9, 25))
         around = self.contrast[far > near]
-        crowded = np.count_nonzero(around > max(0.25 * main.level, 0.7 * self.floor)) / max(len(around), 1)
+        crowded = int(np.sum(around > max(0.25 * main.level, 0.7 * self.floor))) / max(len(around), 1)
         if self.floor < 1.5 * FAINTEST and self.backdrop.rim_share > 0.4:
             return main.likeness > 0.2 and crowded < 0.3
         return main.likeness > 0.5 and crowded < 0.04 and self.backdrop.rim_share > 0.6
@@ -111,7 +111,9 @@ def trace(rgb: Rgb, seen: Survey, thing: Thing, *, sides: tuple[int, int] = TRAC
     level, floor = thing.level, seen.floor
     if zoom > 5 and thing.area < 2.5 * max(cv2.boundingRect(thing.mask)[2:]) and level < 5 * floor:
         # A needle finer than the picture's pixels shows as beads, which only a blur joins.
-        apart = as_bytes(cv2.GaussianBlur(apart, (0, 0), 0.8 * size[0] / ((near.box[2] - near.box[0]) * rgb.shape[1])))
+        apart = as_bytes(
+            cv2.GaussianBlur(apart, (0, 0), 0.8 * size[0] / ((near.box[2] - near.box[0]) * rgb.shape[1]))
+        )
         level, floor = float(apart.max()), 0
     mask = cut(apart, level, floor, max(2, round(2 * zoom))) & near.mask
     pixels = near.rgb

@@ -1,0 +1,193 @@
+"""The default search, by a species' mean, its nearest reference, and its vote among the neighbours."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from app.core.arrays import Floats, Ints
+from app.core.types import Method
+from app.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
+from app.search.projection import SIGNATURES, UNIT, Projection, Vectors, quantised, shipped_projection, unit
+from app.search.ranking import Ranking
+from app.search.rows import GONE, Rows, Slots, as_matrix, best_per_species
+
+MEAN_WEIGHT = 0.7
+CROWDING = 0.02
+"""Taken off for each e-fold of references, since more of them offer more chance likenesses."""
+NEIGHBOURS = 96
+VOTE_WEIGHT = 2.0
+KERNEL_SHARPNESS = 3.0
+RIDGE = 0.1
+SHORTLIST_ROWS = 20_000
+"""A larger library is searched only within the species whose means are nearest."""
+SHORTLIST_SPECIES = 64
+BATCH = 1024
+
+
+@dataclass(frozen=True)
+class _Means:
+    sums: Ints
+    """Of each species' vectors: whole numbers, so that removing undoes adding exactly."""
+    counts: Ints
+
+
+class CombinedIndex:
+    def __init__(self, projection: Projection | None = None, calibration: Calibration | None = None) -> None:
+        self._projection = projection or shipped_projection()
+        self._calibration = calibration or shipped_calibration(Method.COMBINED)
+        self._rows = Rows()
+        self._means = _Means(np.zeros((0, self._projection.length), np.int64), np.zeros(0, np.int64))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(
+        self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
+    ) -> None:
+        for start in range(0, len(descriptors), BATCH):
+            part = slice(start, start + BATCH)
+            self.add_projected(
+                reference_ids[part], species_ids[part], self._projection(as_matrix(descriptors[part]))
+            )
+
+    def add_projected(
+        self, reference_ids: Sequence[int], species_ids: Sequence[int], vectors: Vectors
+    ) -> None:
+        slots = self._rows.slots_for(species_ids)
+        if (missing := int(slots.max()) + 1 - len(self._means.counts)) > 0:
+            more = (0, missing + len(self._means.counts))
+            self._means = _Means(np.pad(self._means.sums, (more, (0, 0))), np.pad(self._means.counts, more))
+        _tally(self._means.sums, self._means.counts, vectors, slots, 1)
+        self._discount(reference_ids)
+        self._rows.add(reference_ids, slots, vectors.view(np.uint8))
+
+    def remove(self, reference_ids: Iterable[int]) -> None:
+        reference_ids = list(reference_ids)
+        self._discount(reference_ids)
+        self._rows.remove(reference_ids)
+
+    def _discount(self, reference_ids: Iterable[int]) -> None:
+        if rows := self._rows.rows_of(reference_ids):
+            view = self._rows.view
+            _tally(self._means.sums, self._means.counts, view.data[rows].view(np.int16), view.slots[rows], -1)
+
+    def search(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weight: float | None = None,
+        exclude: Collection[int] = (),
+    ) -> Ranking:
+        return self._calibration.rank(self.evidence(self._projection(as_matrix(queries)), k, exclude), k)
+
+    def evidence(self, queries: Vectors, k: int, exclude: Collection[int] = ()) -> Evidence:
+        """For projected photos of one plant."""
+        whole = self._rows.view
+        view, hidden = whole.without(exclude)
+        length, species = self._projection.length, len(view.species_ids)
+        vectors = view.data.view(np.int16)
+        sums, counts = self._means.sums[:species], self._means.counts[:species]
+        if len(hidden):
+            sums, counts = sums.copy(), counts.copy()
+            _tally(sums, counts, vectors[hidden], whole.slots[hidden], -1)
+
+        photos = unit(queries[:, :length])
+        together = unit(photos.sum(axis=0))
+        to_means = _cosines(sums, together)
+        prior = MEAN_WEIGHT * to_means - CROWDING * np.log(np.maximum(counts, 1))
+        rows, slots = _rows_of(view.slots, _shortlist(prior, counts, max(2 * k, SHORTLIST_SPECIES)))
+        to_rows = _dots(vectors, rows, quantised(together)) / np.float32(UNIT**2)
+        nearest, places, found = best_per_species(to_rows, slots, species)
+        near = np.argpartition(-to_rows, NEIGHBOURS)[:NEIGHBOURS] if len(rows) > NEIGHBOURS else np.s_[:]
+        shares = _shares(unit(vectors[rows[near], :length]), to_rows[near])
+        votes = np.bincount(slots[near], shares, species)
+        strengths = (prior + (1 - MEAN_WEIGHT) * nearest + VOTE_WEIGHT * votes) / (1 + VOTE_WEIGHT / 2)
+        order = np.argsort(-strengths, kind="stable")[: min(max(k, WEIGHED), np.count_nonzero(found))]
+
+        best = rows[places[order]]
+        similarities = {"combined": nearest[order].clip(-1, 1)}
+        if len(best):
+            own = unit(unit(queries[:, length:].reshape(len(queries), len(SIGNATURES), -1)).sum(axis=0))
+            theirs = unit(vectors[best, length:].reshape(len(best), len(SIGNATURES), -1))
+            similarities |= dict(zip(SIGNATURES, np.sum(theirs * own, axis=-1).T, strict=True))
+        # How alike a species' references are among themselves tells how near a true match should come.
+        tightness = np.linalg.norm(sums[order], axis=1) / (UNIT * np.maximum(counts[order], 1))
+        return Evidence(
+            view.species_ids[order],
+            view.reference_ids[best],
+            strengths[order].astype(np.float32),
+            np.stack([to_means[order], nearest[order], votes[order], tightness], axis=1),
+            found[order],
+            similarities,
+            species=int(np.count_nonzero(counts)),
+            photos=len(queries),
+            agreement=float(np.mean(photos @ together)),
+        )
+
+
+def _shares(neighbours: Floats, to_query: Floats) -> Floats:
+    """How much each neighbour is needed to explain the query, by kernel ridge regression.
+
+    References that resemble each other share their weight, and what all neighbours have in common counts for
+    nothing. So the search adapts to the library, although nothing is fitted to it or kept.
+    """
+    among = np.exp(KERNEL_SHARPNESS * (neighbours @ neighbours.T - 1)) + RIDGE * np.eye(len(neighbours))
+    return np.linalg.solve(among, np.exp(KERNEL_SHARPNESS * (to_query - 1))).astype(np.float32)
+
+
+def _shortlist(prior: Floats, counts: Ints, at_least: int) -> NDArray[np.bool_]:
+    chosen = counts > 0
+    if counts.sum() > SHORTLIST_ROWS:
+        order = np.argsort(np.where(chosen, -prior, np.inf))
+        chosen[order[max(at_least, np.searchsorted(np.cumsum(counts[order]), SHORTLIST_ROWS)) :]] = False
+    return chosen
+
+
+@njit(cache=True, nogil=True)
+def _tally(sums: Ints, counts: Ints, vectors: Vectors, slots: Slots, sign: int) -> None:
+    for row, slot in enumerate(slots):
+        if slot != GONE:
+            counts[slot] += sign
+            for i in range(sums.shape[1]):
+                sums[slot, i] += sign * vectors[row, i]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _cosines(sums: Ints, query: Floats) -> Floats:
+    out = np.empty(len(sums), np.float32)
+    for row in range(len(sums)):
+        dot = square = np.float32(0)
+        for i in range(len(query)):
+            value = np.float32(sums[row, i])
+            dot += value * query[i]
+            square += value * value
+        out[row] = dot / np.sqrt(square + np.float32(1e-9))
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _rows_of(slots: Slots, chosen: NDArray[np.bool_]) -> tuple[Ints, Slots]:
+    rows, kept = np.empty(len(slots), np.int64), np.empty(len(slots), np.int32)
+    count = 0
+    for row in range(len(slots)):
+        slot = slots[row]
+        if slot != GONE and chosen[slot]:
+            rows[count], kept[count] = row, slot
+            count += 1
+    return rows[:count], kept[:count]
+
+
+@njit(cache=True, nogil=True)
+def _dots(vectors: Vectors, rows: Ints, query: NDArray[np.int16]) -> Floats:
+    out = np.empty(len(rows), np.float32)
+    for place, row in enumerate(rows):
+        vector = vectors[row]
+        total = np.int32(0)
+        for i in range(len(query)):
+            total = np.int32(total + np.int32(vector[i]) * np.int32(query[i]))
+        out[place] = total
+    return out

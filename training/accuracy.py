@@ -1,0 +1,253 @@
+"""The tables of docs/accuracy.md. Every query meets weights that never saw its species."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from app.core.types import Method, Verdict
+from app.search.projection import unit
+from app.search.rows import as_matrix
+from app.study.copies import linked
+from app.study.scorer import Outcomes, calibration_error, score
+from app.vision.pipeline import LEAF_CHANCE, leaf_chance
+from training.learning import Weights
+from training.libraries import LAB, PHONE, Shelf, Stock, choose_species, some
+from training.material import GROUPS, Picture
+
+Ask = tuple[list[Picture], Sequence[int]]
+"""Photos of one plant, and the references to hide from them."""
+Case = Callable[[int], Iterator[tuple[list[Picture], list[Ask]]]]
+"""Libraries and what is asked of each, for one group of species."""
+MOST_REFERENCES = 20
+
+
+def everything(shelf: Shelf, each: int | None = None) -> list[Picture]:
+    return [picture for name in sorted(shelf) for picture in shelf[name][:each]]
+
+
+class Bench:
+    def __init__(self, pictures: Sequence[Picture], held_out: Sequence[Weights]) -> None:
+        self.weights = held_out
+        self.stock = Stock(map(self.gated, pictures))
+        self.lab, self.phone = self.stock.real[LAB], self.stock.real[PHONE]
+
+    def gated(self, picture: Picture) -> Picture:
+        refused = (
+            picture.combined and leaf_chance(picture.combined, self.weights[picture.group].gate) < LEAF_CHANCE
+        )
+        return replace(picture, combined=None) if refused else picture
+
+    def run(
+        self, case: Case, method: Method = Method.COMBINED, groups: Sequence[int] = range(GROUPS)
+    ) -> Outcomes:
+        parts = []
+        for group in groups:
+            weights = self.weights[group]
+            for references, asks in case(group):
+                index = self.stock.index(method, references, weights.projection, weights.calibrations[method])
+                queries = [self.stock.query(method, *ask) for ask in asks if ask[0][0].group == group]
+                parts.append(score(index, queries))
+        return Outcomes.joined(parts)
+
+    def lab_to_phone(
+        self, *, photos: int = 1, each: int = MOST_REFERENCES, accepted: int | None = None
+    ) -> Case:
+        """With `accepted`, that many photos a species join the scans, and photos unlike any of three are asked."""
+        references, shelves = everything(self.lab, each), list(self.phone.values())
+        if accepted is not None:
+            references += everything(self.phone, accepted)
+            burst = dict(zip(everything(self.phone), self.bursts(), strict=True))
+            shelves = [
+                [p for p in own if burst[p] not in {burst[first] for first in own[:3]}] for own in shelves
+            ]
+        asks = [((own * photos)[start : start + photos], ()) for own in shelves for start in range(len(own))]
+        return lambda group: iter([(references, asks)])
+
+    def bursts(self) -> np.ndarray:
+        """Chains of one species' photos that are more alike than 99% of photos are to any other species."""
+        photos = everything(self.phone)
+        places = np.array([place for place, photo in enumerate(photos) if photo.combined])
+        raw = as_matrix([photos[place].combined for place in places]).astype(np.float32)
+        alike = (vectors := unit(raw - raw.mean(axis=0))) @ vectors.T
+        names = np.array([photos[place].species for place in places])
+        same = names[:, None] == names
+        limit = np.quantile(np.where(same, -1, alike).max(axis=1), 0.99)
+        return linked(len(photos), places[np.argwhere(same & (alike > limit))].tolist())
+
+    def five_fold(self, source: str, *, together: np.ndarray | None = None, absent: bool = False) -> Case:
+        """`absent` hides the query's whole species."""
+        pictures = everything(self.stock.real[source])
+        folds = (np.arange(len(pictures)) if together is None else together) % 5
+
+        def libraries(group: int) -> Iterator[tuple[list[Picture], list[Ask]]]:
+            for fold in range(5):
+                references = [picture for picture, own in zip(pictures, folds, strict=True) if own != fold]
+                asked = [picture for picture, own in zip(pictures, folds, strict=True) if own == fold]
+                yield (
+                    references,
+                    [([each], places_of(each.species, references) if absent else ()) for each in asked],
+                )
+
+        return libraries
+
+    def one_left_out(self, source: str, changed: Sequence[Picture] = ()) -> Case:
+        pictures = everything(self.stock.real[source])
+        place = {picture.path: number for number, picture in enumerate(pictures)}
+        return lambda group: iter(
+            [(pictures, [([each], [place[each.path]]) for each in changed or pictures])]
+        )
+
+    def sized(self, shelf: Shelf, species: int, each: int, *, absent: bool = False) -> Case:
+        """Phone photos against random libraries of one size."""
+
+        def libraries(group: int) -> Iterator[tuple[list[Picture], list[Ask]]]:
+            random = np.random.default_rng([100, group])
+            for _ in range(3 if species > 20 else 8):
+                names, left_out = choose_species(shelf, group, species, random)
+                names = [*names, *left_out][:species] if not absent else names
+                references = [
+                    p
+                    for name in names
+                    for p in some(shelf[name], min(each, len(shelf[name]) * 4 // 5), random)
+                ]
+                used = {picture.path for picture in references}
+                asked = [
+                    p
+                    for name in (left_out if absent else names)
+                    for p in self.phone[name]
+                    if p.path not in used
+                ]
+                yield references, [([picture], ()) for picture in asked]
+
+        return libraries
+
+    def uneven(self, own: int, others: int) -> Case:
+        """The query's species has `own` photos, and every other up to `others`."""
+        references = everything(self.phone, others)
+        asks = [
+            ([picture], places_of(name, references)[own:])
+            for name, pictures in self.phone.items()
+            for picture in pictures[own : own + 10]
+        ]
+        return lambda group: iter([(references, asks)])
+
+    def without_leaves(self, others: Sequence[Picture], shelf: Shelf) -> Case:
+        return lambda group: iter(
+            [(everything(shelf, MOST_REFERENCES), [([self.gated(each)], ()) for each in others])]
+        )
+
+
+def places_of(species: str, references: Sequence[Picture]) -> list[int]:
+    return [place for place, picture in enumerate(references) if picture.species == species]
+
+
+def tops(outcomes: Outcomes) -> str:
+    return f"{outcomes.accuracy(1):.3f} / {outcomes.accuracy(5):.3f}"
+
+
+def called(outcomes: Outcomes) -> str:
+    return f"{np.mean(outcomes.verdict == Verdict.MATCH):.1%}"
+
+
+def matches(outcomes: Outcomes) -> str:
+    sure = outcomes[outcomes.verdict == Verdict.MATCH]
+    return f"{sure.accuracy(1):.1%} / {called(outcomes)}" if len(sure) else "none called"
+
+
+def table(*rows: Sequence[object]) -> str:
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"
+
+
+def ranking_table(bench: Bench) -> str:
+    cases = {
+        "Scans → phone": bench.lab_to_phone(),
+        "Scans → phone, three photos a query": bench.lab_to_phone(photos=3),
+        "Scans → phone, one scan a species": bench.lab_to_phone(each=1),
+        "Phone → phone, five-fold": bench.five_fold(PHONE),
+        "The same, near-duplicates in one fold": bench.five_fold(PHONE, together=bench.bursts()),
+        "Flavia, five-fold": bench.five_fold("flavia-grey"),
+        "Swedish, five-fold": bench.five_fold("swedish"),
+        "Two photos of the species, two of the others": bench.uneven(2, 2),
+        "Two photos of the species, all of the others": bench.uneven(2, 999),
+    } | {
+        f"Scans and {count} accepted photos a species → other photos": bench.lab_to_phone(accepted=count)
+        for count in (0, 1, 3)
+    }
+    rows = []
+    for name, case in cases.items():
+        tuned, aside = bench.run(case, groups=range(GROUPS - 1)), bench.run(case, groups=[GROUPS - 1])
+        both = Outcomes.joined([tuned, aside])
+        rows.append((name, len(both), tops(both), tops(aside), tops(bench.run(case, Method.HISTOGRAMS))))
+    return table(("Top-1 / top-5", "Queries", "`combined`", "The group kept aside", "`histograms`"), *rows)
+
+
+def confidence_table(bench: Bench, others: Sequence[Picture]) -> str:
+    columns = []
+    for method in Method:
+        phone, lab = bench.run(bench.five_fold(PHONE), method), bench.run(bench.lab_to_phone(), method)
+        absent = bench.run(bench.five_fold(PHONE, absent=True), method)
+        truth = np.arange(len(phone) + len(absent)) < len(phone)
+        leaves = [picture for shelf in bench.stock.real.values() for picture in everything(shelf)]
+        columns.append(
+            {
+                "Phone → phone: `match` is right / share called `match`": matches(phone),
+                "Scans → phone: the same": matches(lab),
+                "Species left out, called `match`": called(absent),
+                "Calibration error: phone → phone, scans → phone": f"{calibration_error(phone):.3f}, {calibration_error(lab):.3f}",
+                "Known against left-out species, AUROC of the top score": f"{roc_auc_score(truth, np.append(phone.score, absent.score)):.3f}",
+                f"{len(others)} pictures without a leaf, called `match`: phone library, scan library": ", ".join(
+                    called(bench.run(bench.without_leaves(others, shelf), method))
+                    for shelf in (bench.phone, bench.lab)
+                ),
+                f"{len(leaves)} real leaves refused as `no_leaf`": f"{np.mean([not getattr(each, method) for each in leaves]):.2%}",
+            }
+        )
+    return table(
+        ("", *(f"`{method}`" for method in Method)),
+        *((name, *(each[name] for each in columns)) for name in columns[0]),
+    )
+
+
+def size_table(bench: Bench) -> str:
+    rows = []
+    for kind, shelf in (("Photos", bench.phone), ("Scans", bench.lab)):
+        for species in (1, 5, 20, len(shelf)):
+            for each in (2, MOST_REFERENCES):
+                known, absent = (
+                    bench.run(bench.sized(shelf, species, each, absent=flag)) for flag in (False, True)
+                )
+                rows.append(
+                    (
+                        kind,
+                        species,
+                        each,
+                        f"{known.accuracy(1):.3f}",
+                        matches(known),
+                        f"{calibration_error(known):.3f}",
+                        called(absent),
+                    )
+                )
+    head = (
+        "References",
+        "Species",
+        "Each",
+        "Top-1",
+        "`match` is right / called",
+        "Calibration error",
+        "Left out, called `match`",
+    )
+    return table(head, *rows)
+
+
+def histogram_table(bench: Bench, changed: dict[str, list[Picture]]) -> str:
+    cases = {source: bench.one_left_out(source) for source in ("flavia-grey", "swedish", "leafsnap-field")}
+    cases |= {
+        f"swedish, the query {how}": bench.one_left_out("swedish", each) for how, each in changed.items()
+    }
+    return table(
+        ("Leave-one-out", "`histograms`, top-1 / top-5"),
+        *((name, tops(bench.run(case, Method.HISTOGRAMS))) for name, case in cases.items()),
+    )

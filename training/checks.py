@@ -1,0 +1,66 @@
+"""Measurements that go through the pictures again: masks, and leaves turned, mirrored or halved."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from app.core.arrays import Floats
+from app.core.errors import NoLeafError
+from app.core.types import Method
+from app.vision.decode import decode
+from app.vision.pipeline import describe, leaf_mask
+from training.accuracy import table
+from training.degrade import jpeg
+from training.material import GROUPS, Material, Picture, Workshop, embedder_with, mask_of
+from training.probes import learn_probes
+
+CHANGES = ("turned by a random angle", "mirrored", "halved")
+
+
+def changed(picture: Picture, how: str) -> Picture:
+    image = Image.fromarray(decode(picture.path.read_bytes()).rgb)
+    if how == "mirrored":
+        image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    elif how == "halved":
+        image = image.reduce(2)
+    else:
+        angle = zlib.crc32(picture.path.name.encode()) % 360
+        image = image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=image.getpixel((2, 2)))
+    with suppress(NoLeafError):
+        return replace(
+            picture,
+            histograms=describe(jpeg(np.asarray(image), 95), [Method.HISTOGRAMS]).descriptors[
+                Method.HISTOGRAMS
+            ],
+        )
+    return replace(picture, histograms=None)
+
+
+def overlaps(picture: Picture, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
+    """IoU with the set's own mask: with the model, without it, and by the paper's EM."""
+    truth = decode(mask_of(picture).read_bytes()).rgb[..., 0] > 127
+    found = []
+    for way in ({"embedder": embedder_with(probes[picture.group])}, {}, {"paper_em": True}):
+        mask = np.zeros_like(truth)
+        with suppress(NoLeafError):
+            mask = leaf_mask(picture.path.read_bytes(), **way) > 0
+        found.append(float(np.sum(mask & truth) / np.sum(mask | truth)))
+    return found
+
+
+def mask_table(material: Material, workshop: Workshop) -> str:
+    masked = [each for each in material.pictures if each.species and not each.copy and mask_of(each)]
+    probes = [
+        learn_probes([scene for scene in material.scenes if scene.group != group]) for group in range(GROUPS)
+    ]
+    found = np.array(workshop.map("masks", overlaps, masked, probes=probes))
+    sources = np.array([picture.source for picture in masked])
+    rows = [
+        (each, np.sum(sources == each), *(f"{iou:.3f}" for iou in found[sources == each].mean(axis=0)))
+        for each in np.unique(sources)
+    ]
+    return table(("Mean IoU", "Masks", "`combined`", "`histograms`", "The paper's EM"), *rows)

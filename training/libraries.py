@@ -1,0 +1,108 @@
+"""Made-up libraries and queries, drawn from the material."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+
+import numpy as np
+
+from app.core.types import Method
+from app.search.combined import CombinedIndex
+from app.search.confidence import WEIGHED, Calibration
+from app.search.histograms import HistogramIndex
+from app.search.index import Index
+from app.search.projection import Projection
+from app.study.scorer import Query
+from training.calibration import Trial
+from training.material import Picture
+
+LAB, PHONE = "leafsnap-small-lab", "leafsnap-small-field"
+LIBRARIES_PER_GROUP = 400
+QUERIES_PER_LIBRARY = 30
+
+Shelf = dict[str, list[Picture]]
+"""Pictures by species."""
+
+
+class Stock:
+    def __init__(self, pictures: Iterable[Picture]) -> None:
+        self.real: dict[str, Shelf] = defaultdict(lambda: defaultdict(list))
+        self.made: dict[str, Shelf] = defaultdict(lambda: defaultdict(list))
+        self.number: dict[str, int] = {}
+        for picture in pictures:
+            if picture.species and picture.path:
+                (self.made if picture.copy else self.real)[picture.source][picture.species].append(picture)
+                self.number.setdefault(picture.species, len(self.number))
+
+    def index(
+        self, method: Method, references: Sequence[Picture], projection: Projection, calibration: Calibration
+    ) -> Index:
+        """Its reference ids are places in `references`."""
+        index = (
+            CombinedIndex(projection, calibration)
+            if method is Method.COMBINED
+            else HistogramIndex(calibration)
+        )
+        places = [place for place, picture in enumerate(references) if getattr(picture, method)]
+        species = [self.number[references[place].species] for place in places]
+        index.add(places, species, [getattr(references[place], method) for place in places])
+        return index
+
+    def query(self, method: Method, photos: Sequence[Picture], exclude: Sequence[int] = ()) -> Query:
+        descriptors = [getattr(photo, method) for photo in photos if getattr(photo, method)]
+        return Query(descriptors, self.number.get(photos[0].species, -2), exclude)
+
+
+def some(items: Sequence, count: int, random: np.random.Generator) -> list:
+    return [items[place] for place in random.permutation(len(items))[:count]]
+
+
+def choose_species(
+    shelf: Shelf, group: int, count: int, random: np.random.Generator
+) -> tuple[list[str], list[str]]:
+    """A library's species, as far as possible of the held-out group, and some of that group left out of it."""
+    shuffled = some(sorted(shelf), len(shelf), random)
+    held = [name for name in shuffled if shelf[name][0].group == group]
+    left_out = held[: max(1, len(held) // 6)]
+    return [*held[len(left_out) :], *(name for name in shuffled if name not in held)][:count], left_out
+
+
+def trials(stock: Stock, method: Method, group: int, projection: Projection) -> list[Trial]:
+    """Searches for the species of one group, in libraries of many kinds and sizes."""
+    random = np.random.default_rng(group)
+    uncalibrated = SimpleNamespace(rank=lambda evidence, k: evidence)
+    sources = sorted(stock.real)
+    found = []
+    for _ in range(LIBRARIES_PER_GROUP):
+        source = sources[random.integers(len(sources))]
+        shelf, asked = [
+            (stock.real[LAB], stock.real[PHONE]),
+            (stock.real[PHONE], stock.real[PHONE]),
+            (stock.real[source], stock.real[source]),
+            (stock.real[source], stock.made[source]),
+        ][random.choice(4, p=[0.36, 0.36, 0.16, 0.12])]
+        species, left_out = choose_species(
+            shelf, group, random.choice([1, 2, 5, 5, 10, 20, 20, 40, 99, 99, 99]), random
+        )
+        known = [name for name in species if shelf[name][0].group == group]
+        if not known:
+            continue
+        depths = random.choice([1, 2, 2, 3, 5, 10, 20, 20, 60], len(species) if random.random() < 0.25 else 1)
+        references = [
+            picture
+            for name, depth in zip(species, np.resize(depths, len(species)), strict=True)
+            for picture in some(shelf[name], min(depth, max(1, len(shelf[name]) * 4 // 5)), random)
+        ]
+        index = stock.index(method, references, projection, uncalibrated)
+        used = {picture.path for picture in references}
+        # The smaller a library, the likelier that a leaf is of none of its species.
+        unknown_share = 0.1 + 0.4 / len(species)
+        for _ in range(QUERIES_PER_LIBRARY):
+            name = random.choice(left_out if random.random() < unknown_share else known)
+            photos = [picture for picture in asked[name] if picture.path not in used]
+            photos = some(photos, random.choice([1, 2, 3, 5], p=[0.76, 0.08, 0.1, 0.06]), random)
+            if len(index) and photos and (query := stock.query(method, photos)).descriptors:
+                evidence = index.search(query.descriptors, k=1)
+                places = [*np.flatnonzero(evidence.species_ids == query.species), WEIGHED]
+                found.append(Trial(evidence, -1 if name in left_out else int(places[0])))
+    return found
