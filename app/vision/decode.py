@@ -62,7 +62,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
 
 
 class Decoder:
-    """One page of a file that may be wanted at several sizes. What was decoded in full is not decoded again."""
+    """One page of a file, at several sizes if need be. What was decoded in full is not decoded again."""
 
     def __init__(self, data: bytes, page: int = 0) -> None:
         self._data, self._page = data, page

@@ -9,7 +9,7 @@ from app.core.errors import TooLargeError, UnreadableImageError
 from app.core.types import Method
 from app.search.index import new_index
 from app.service.demo_leaves import SPECIES, draw, leaf_jpeg
-from app.vision.decode import decode
+from app.vision.decode import Decoder, decode
 from app.vision.pipeline import describe
 
 STORED_FOR_ORIENTATION = {
@@ -110,3 +110,15 @@ def test_too_many_pixels_are_refused_from_the_header():
     data[size : size + 4] = (20_000).to_bytes(2) * 2
     with pytest.raises(TooLargeError, match="20000×20000"):
         decode(bytes(data))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_a_second_size_is_what_a_fresh_decoding_gives(kind):
+    exif = Image.Exif()
+    exif[274] = 6
+    data = saved(Image.fromarray(draw(SPECIES[0], 0).rgb), kind, exif=exif)
+    decoder = Decoder(data)
+    for side in (100, 600):
+        again, fresh = decoder.photo(side), decode(data, max_side=side)
+        assert again.size == fresh.size == (480, 640)
+        assert np.array_equal(again.rgb, fresh.rgb)
