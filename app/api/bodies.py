@@ -24,19 +24,22 @@ class BodyLimits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        state, started = scope.setdefault("state", {}), time.monotonic()
+        state, patience = scope.setdefault("state", {}), self._patience
         received, complete = 0, False
 
         async def limited() -> Message:
-            nonlocal received, complete
+            nonlocal received, complete, patience
             if complete:  # now it waits for a disconnect
                 return await receive()
             limit = state.get("body_limit", PLAIN_BODY_BYTES)
             if not received:
                 _check_size(int(Headers(scope=scope).get("content-length", 0)), limit)
-            ahead = started + received / SLOWEST_BYTES_PER_SECOND - time.monotonic()
-            message = await _next(receive, self._patience + min(ahead, 0))
+            asked = time.monotonic()
+            message = await _next(receive, patience)
             size, complete = len(message.get("body", b"")), not message.get("more_body")
+            # Waiting uses patience up and bytes earn it back, but a fast start buys no slow finish.
+            earned = size / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked)
+            patience = min(patience + earned, self._patience)
             received += size
             self._free -= size
             _check_size(received, limit)

@@ -70,7 +70,7 @@ def test_clients_that_leave_do_no_harm(server):
 def test_trickled_uploads_hold_up_nobody_and_are_cut_off(server):
     slow = [server.start_upload("/identify", 10**8) for _ in range(50)]
     assert identify(server.client, leaf(OVAL, 5)).status_code == 200
-    with server.start_upload("/identify", 10**6) as trickle, pytest.raises(OSError):
+    with server.start_upload("/identify", 10**7, bytes(10**6)) as trickle, pytest.raises(OSError):
         for _ in range(200):  # never a pause as long as the limit
             trickle.send(b"x")
             time.sleep(0.1)
