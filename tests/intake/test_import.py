@@ -19,7 +19,7 @@ from app.service.demo import demo_settings
 from app.service.demo_leaves import SPECIES, write_library
 from app.service.intake import importer
 from app.store import references, species, tables
-from tests.harness import LEAFID, eventually, identify, leaf, temporary_store
+from tests.harness import LEAFID, identify, leaf, temporary_store
 
 OVAL, HEART, LANCE = SPECIES[:3]
 
@@ -203,16 +203,18 @@ def test_a_killed_import_leaves_whole_references_and_carries_on(store, leafid, t
     kills = 20 if full else 1
     small = io.BytesIO()
     Image.open(io.BytesIO(leaf(OVAL, 0))).resize((160, 120)).save(small, "JPEG")
-    pictures = [small.getvalue() + str(number).encode() for number in range(300 * kills)]
+    pictures = [small.getvalue() + str(number).encode() for number in range(500 * kills)]
     for number, picture in enumerate(pictures):
-        put(tmp_path / OVAL / f"{number}.jpg", picture)
+        put(tmp_path / OVAL / f"{number:05}.jpg", picture)
     database, rng, kept = store.open(), random.Random(0), 0
     for round_ in range(kills + 1):
         command = [*LEAFID, "import", tmp_path]
         process = subprocess.Popen(
             command, env=store.environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
-        eventually(lambda: whole_references(database) > kept or process.poll() is not None, 120)  # noqa: B023
+        store.stack.callback(process.kill)
+        while whole_references(database) == kept and process.poll() is None:
+            time.sleep(0.05)
         time.sleep(rng.uniform(0, 1.1) if full else 0.05)
         process.send_signal(signal.SIGKILL if round_ else signal.SIGINT)
         output = process.communicate(timeout=60)[0]  # the pipe ends only once the workers are gone too
@@ -220,6 +222,9 @@ def test_a_killed_import_leaves_whole_references_and_carries_on(store, leafid, t
         kept = whole_references(database)
         assert kept < len(pictures), "it was stopped in mid-import"
 
-    assert leafid(store, "import", tmp_path)[0] == 0
+    del pictures[kept + 10 :]  # the rest only kept the imports busy
+    for path in sorted((tmp_path / OVAL).iterdir())[len(pictures) :]:
+        path.unlink()
+    assert f"Added 10 pictures of 1 species.\nSkipped {kept}: already" in leafid(store, "import", tmp_path)[1]
     assert whole_references(database) == len(pictures)
     assert {original for *_, original in contents(store)[0]} == set(pictures)
