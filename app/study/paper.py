@@ -13,9 +13,9 @@ STAGES = ("decode", "segment", "describe", "search")
 
 
 def conditions(study: Study) -> list[Trial]:
-    """Every trial, but without the main one where it is the same as clean → noisy."""
+    """The trials that compare the algorithms, without the main one where it is clean → noisy again."""
     repeated = any(study.main.protocol.same_sides(trial.protocol) for trial in study.trials[1:])
-    return study.trials[1:] if repeated else study.trials
+    return study.trials[1:] if repeated or HCOS not in study.main.ranks else study.trials
 
 
 def noise_levels(study: Study) -> list[Trial]:

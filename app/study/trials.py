@@ -17,7 +17,7 @@ from app.search.histograms import HistogramIndex
 from app.search.index import Index, new_index
 from app.study.corpus import Corpus
 from app.study.progress import Advance, Progress, no_progress
-from app.study.protocols import Protocol, among_references, protocols
+from app.study.protocols import LEAVE_ONE_OUT, Protocol, among_references, protocols
 from app.study.scorer import Outcomes, Query, score, sweep
 from app.study.textures import RINGS, TextureScorer, ring_matrix
 
@@ -30,6 +30,7 @@ THINNINGS = (1, 2, 5, 10, 20)
 THINNED_QUERIES = 2000
 LIKELY = 0.5
 """A score that makes a species likelier than not."""
+RECONSIDERED = 500
 BATCH = 128
 TEXTURE_BATCH = 32
 """So many queries' histograms stay in the processor's cache while the references pass."""
@@ -85,9 +86,12 @@ def run_trials(
     sample = main.sampled(THINNED_QUERIES)
     thinnings = {most: sample.thinned(most) for most in THINNINGS if most < largest}
     checked = any(check.same_sides(protocol) for protocol in planned)
-    textures = TextureScorer({ring: ring_matrix(corpus.descriptors(ring)) for ring in RINGS}, distinct)
-    searches = len(textures.rows) + (len(corpus.methods) + 1) * sum(len(each.queries) for each in distinct)
-    searches += sum(len(each.queries) for each in (*thinnings.values(), *([] if checked else [check])))
+    # Where the paper's three protocols cover every picture, its algorithms skip the mixture.
+    covered = len(distinct) == 4 and main.name == LEAVE_ONE_OUT and corpus.pictures["capture"].notna().all()
+    compared = distinct[1:] if covered else distinct
+    textures = TextureScorer({ring: ring_matrix(corpus.descriptors(ring)) for ring in RINGS}, compared)
+    runs = [*distinct * len(corpus.methods), *compared, *thinnings.values(), *([] if checked else [check])]
+    searches = len(textures.rows) + sum(len(each.queries) for each in runs)
 
     with (
         ThreadPoolExecutor(workers) as threads,
@@ -95,12 +99,11 @@ def run_trials(
     ):
         runner = _Runner(corpus, threads, advance)
         alone = np.concatenate(runner.batches(textures.ranks, textures.rows, size=TEXTURE_BATCH))
-        done = [
-            runner.trial(
-                protocol, method, texture, alone[np.isin(textures.rows, protocol.scored.index), number]
-            )
-            for number, protocol in enumerate(distinct)
-        ]
+        done = [runner.trial(protocol, method) for protocol in distinct]
+        for number, trial in enumerate(done[-len(compared) :]):
+            own = alone[np.isin(textures.rows, trial.protocol.scored.index), number]
+            trial.ranks.update(runner.fusions(trial.protocol, texture))
+            trial.ranks.update(zip(TEXTURE_VARIANTS, own.T, strict=True))
 
         def trial_of(protocol: Protocol) -> Trial:
             return replace(
@@ -122,17 +125,9 @@ class _Runner:
     threads: Executor
     advance: Advance
 
-    def trial(self, protocol: Protocol, method: Method, texture: str, alone: Ints) -> Trial:
-        """`alone` is scored queries × texture variants: the ranks by each alone."""
+    def trial(self, protocol: Protocol, method: Method) -> Trial:
         served = {each: self.served(protocol, each) for each in self.corpus.methods}
-        fused = self._fused(protocol, texture)[:, protocol.known]
         ranks = {str(each): outcomes.rank[protocol.known] for each, outcomes in served.items()}
-        ranks |= {
-            fusion_name(weight, texture): rank
-            for weight, rank in zip(WEIGHTS[::-1], fused[::-1], strict=True)
-        }
-
-        ranks |= {name: rank for name, rank in zip(TEXTURE_VARIANTS, alone.T, strict=True) if name != texture}
         return Trial(protocol, served[method], ranks)
 
     def served(self, protocol: Protocol, method: Method) -> Outcomes:
@@ -142,11 +137,12 @@ class _Runner:
         )
 
     def reconsidered(self, protocol: Protocol, method: Method, first: Outcomes) -> Outcomes:
-        """Ask again about the disputed references, without those disputed under another label.
+        """Ask again about the most disputed references, without those disputed under another label.
 
         One wrong label also makes the sound pictures nearest to it look wrong.
         """
         disputed = np.flatnonzero(protocol.known & (first.species >= 0) & (first.rank > 1))
+        disputed = disputed[np.argsort(-first.score[disputed], kind="stable")[:RECONSIDERED]]
         descriptors = self.corpus.descriptors(method)
         asked = protocol.ask(descriptors)
         doubted = [at for at in disputed if first.score[at] >= LIKELY]
@@ -163,15 +159,19 @@ class _Runner:
     ) -> Callable[[Sequence[Query]], Outcomes]:
         return partial(score, _filled(new_index(method), protocol, descriptors), k=WEIGHED)
 
-    def _fused(self, protocol: Protocol, texture: str) -> Ints:
-        """Weights × queries."""
+    def fusions(self, protocol: Protocol, texture: str) -> dict[str, Ints]:
+        """The scored queries' ranks by each weight, from HCoS alone to the texture alone."""
         descriptors = self.corpus.descriptors(texture)
         index = _filled(HistogramIndex(), protocol, descriptors)
 
         def ranks(batch: Sequence[Query]) -> Ints:
             return np.array([outcomes.rank for outcomes in sweep(index, batch, WEIGHTS, k=KS[-1])])
 
-        return np.hstack(self.batches(ranks, protocol.ask(descriptors)))
+        fused = np.hstack(self.batches(ranks, protocol.ask(descriptors)))[:, protocol.known]
+        return {
+            fusion_name(weight, texture): rank
+            for weight, rank in zip(WEIGHTS[::-1], fused[::-1], strict=True)
+        }
 
     def batches(
         self, job: Callable[[Sequence[Item]], T], items: Sequence[Item], size: int = BATCH

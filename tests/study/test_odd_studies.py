@@ -49,7 +49,7 @@ def test_evaluate(tmp_path, descriptions, seed):
     species, failing, querying = random.choice([1, 2, 8]), random.choice([0, 0.5]), random.choice([0, 0.2])
     entries = []
     for number in range(random.choice([3, 8, 24])):
-        kinds = [("A", "B", None, None), ("upper", None), ("scan", "photo", None)]
+        kinds = [("A", "B", None, None), ("upper", None), ("scan", "photo", None)[: 2 + seed % 2]]
         known = [each[random.integers(len(each))] for each in kinds]
         picture = Picture(
             f"{number}.jpg", bytes, parse_name(f"Kind {random.integers(species)}"), None, *known
