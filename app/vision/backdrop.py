@@ -108,7 +108,7 @@ def _seed(logs: Floats) -> tuple[Mask, bool]:
     return (labels == surfaces[best]).astype(np.uint8), False
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, error_model="numpy")  # a check for division by zero would keep the loop from vectorising
 def contrast(rgb: Rgb, colours: Rgb) -> Bytes:
     """Distance of each pixel from the backdrop's, in logarithms, where a shadow moves all channels alike.
 
