@@ -54,7 +54,7 @@ class Bench:
     def lab_to_phone(
         self, *, photos: int = 1, each: int = MOST_REFERENCES, accepted: int | None = None
     ) -> Case:
-        """With `accepted`, that many photos a species join the scans, and photos unlike any of three are asked."""
+        """`accepted` photos a species join the scans. The first three and their bursts are not asked."""
         references, shelves = everything(self.lab, each), list(self.phone.values())
         if accepted is not None:
             references += everything(self.phone, accepted)
@@ -191,18 +191,21 @@ def confidence_table(bench: Bench, others: Sequence[Picture]) -> str:
         absent = bench.run(bench.five_fold(PHONE, absent=True), method)
         truth = np.arange(len(phone) + len(absent)) < len(phone)
         leaves = [picture for shelf in bench.stock.real.values() for picture in everything(shelf)]
+        area = roc_auc_score(truth, np.append(phone.score, absent.score))
+        fooled = [
+            bench.run(bench.without_leaves(others, shelf), method) for shelf in (bench.phone, bench.lab)
+        ]
+        refused = np.mean([not getattr(each, method) for each in leaves])
         columns.append(
             {
                 "Phone → phone: `match` is right / share called `match`": matches(phone),
                 "Scans → phone: the same": matches(lab),
                 "Species left out, called `match`": called(absent),
-                "Calibration error: phone → phone, scans → phone": f"{calibration_error(phone):.3f}, {calibration_error(lab):.3f}",
-                "Known against left-out species, AUROC of the top score": f"{roc_auc_score(truth, np.append(phone.score, absent.score)):.3f}",
-                f"{len(others)} pictures without a leaf, called `match`: phone library, scan library": ", ".join(
-                    called(bench.run(bench.without_leaves(others, shelf), method))
-                    for shelf in (bench.phone, bench.lab)
-                ),
-                f"{len(leaves)} real leaves refused as `no_leaf`": f"{np.mean([not getattr(each, method) for each in leaves]):.2%}",
+                "Calibration error, phone → phone": f"{calibration_error(phone):.3f}",
+                "Calibration error, scans → phone": f"{calibration_error(lab):.3f}",
+                "Known against left-out species, AUROC of the top score": f"{area:.3f}",
+                f"{len(others)} pictures without a leaf, called `match`": called(Outcomes.joined(fooled)),
+                f"{len(leaves)} real leaves refused as `no_leaf`": f"{refused:.2%}",
             }
         )
     return table(

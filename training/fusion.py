@@ -7,7 +7,7 @@ from scipy.linalg import block_diag, eigh
 
 from app.core.arrays import Floats
 from app.core.descriptors import COMBINED_PARTS
-from app.search.projection import SIGNATURE_LENGTH, SIGNATURES, Projection
+from app.search.projection import DESCRIPTORS, SIGNATURE_LENGTH, Projection
 from app.search.rows import as_matrix
 from training.material import DRAWN, Picture
 from training.probes import fit_logistic
@@ -28,8 +28,8 @@ def _components(centred: Floats, weight: float, count: int) -> Floats:
 
 
 def _discriminants(centred: Floats, labels: np.ndarray, count: int) -> Floats:
-    """Whiten the spread within species, then keep the directions of the most spread overall."""
-    sizes = np.bincount(labels)
+    """Whiten the spread within each label, then keep the directions of the most spread overall."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     weights = (sizes[labels] ** -0.5 / np.sqrt(sizes).sum()).astype(np.float32)[:, None]
     means = np.array([centred[labels == label].mean(axis=0) for label in range(len(sizes))])
     within, overall = ((each * weights).T @ each for each in (centred - means[labels], centred))
@@ -47,14 +47,15 @@ def learn_fusion(pictures: Sequence[Picture]) -> tuple[Projection, Floats]:
     parts = {name: _components(centred[real, COMBINED_PARTS[name]], *size) for name, size in PARTS.items()}
     reduce = block_diag(*parts.values())
     reduced = centred @ reduce
-    labels = np.unique([picture.species for picture in pictures], return_inverse=True)[1][real]
-    labels = np.unique(labels, return_inverse=True)[1]
+    labels = np.array([picture.species for picture in pictures])[real]
 
     columns = [reduce @ _discriminants(reduced[real], labels, LENGTH)]
     owners = np.repeat(list(parts), [each.shape[1] for each in parts.values()])
-    for name in SIGNATURES:
+    for name in DESCRIPTORS:
         own = owners == name
         columns.append(reduce[:, own] @ _discriminants(reduced[real][:, own], labels, SIGNATURE_LENGTH))
+    captures = np.array([f"{picture.source} {bool(picture.copy)}" for picture in pictures])[real]
+    columns.append(reduce @ _discriminants(reduced[real], captures, SIGNATURE_LENGTH))
     matrix = np.hstack([each / np.abs(each).max() for each in columns])
 
     is_leaf = np.array([bool(picture.species) for picture in pictures])

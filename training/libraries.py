@@ -17,7 +17,7 @@ from training.calibration import Trial
 from training.material import Picture
 
 LAB, PHONE = "leafsnap-small-lab", "leafsnap-small-field"
-LIBRARIES_PER_GROUP = 400
+LIBRARIES_PER_GROUP = 320
 QUERIES_PER_LIBRARY = 30
 
 Shelf = dict[str, list[Picture]]
@@ -60,7 +60,7 @@ def some(items: Sequence, count: int, random: np.random.Generator) -> list:
 def choose_species(
     shelf: Shelf, group: int, count: int, random: np.random.Generator
 ) -> tuple[list[str], list[str]]:
-    """A library's species, as far as possible of the held-out group, and some of that group left out of it."""
+    """A library's species, as far as possible of the held-out group, and some of that group left out."""
     shuffled = some(sorted(shelf), len(shelf), random)
     held = [name for name in shuffled if shelf[name][0].group == group]
     left_out = held[: max(1, len(held) // 6)]
@@ -96,7 +96,7 @@ def trials(stock: Stock, method: Method, group: int, projection: Projection) -> 
         index = stock.index(method, references, projection, uncalibrated)
         used = {picture.path for picture in references}
         # The smaller a library, the likelier that a leaf is of none of its species.
-        unknown_share = 0.1 + 0.4 / len(species)
+        unknown_share = np.interp(len(species), [1, 5, 20, 70], [0.5, 0.25, 0.17, 0.04])
         for _ in range(QUERIES_PER_LIBRARY):
             name = random.choice(left_out if random.random() < unknown_share else known)
             photos = [picture for picture in asked[name] if picture.path not in used]

@@ -10,15 +10,28 @@ from numpy.typing import NDArray
 from app.core.arrays import Floats, Ints
 from app.core.types import Method
 from app.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
-from app.search.projection import SIGNATURES, UNIT, Projection, Vectors, quantised, shipped_projection, unit
+from app.search.projection import (
+    DESCRIPTORS,
+    SIGNATURE_LENGTH,
+    SIGNATURES,
+    UNIT,
+    Projection,
+    Vectors,
+    quantised,
+    shipped_projection,
+    unit,
+)
 from app.search.ranking import Ranking
 from app.search.rows import GONE, Rows, Slots, as_matrix, best_per_species
 
 MEAN_WEIGHT = 0.7
-CROWDING = 0.02
+CROWDING = 0.045
 """Taken off for each e-fold of references, since more of them offer more chance likenesses."""
+CROWD = 200
+"""References beyond this many are no further advantage."""
 NEIGHBOURS = 96
-VOTE_WEIGHT = 2.0
+VOTE_WEIGHT = 11.0
+VOTE_CROWDING = 0.35
 KERNEL_SHARPNESS = 3.0
 RIDGE = 0.1
 SHORTLIST_ROWS = 20_000
@@ -98,29 +111,34 @@ class CombinedIndex:
         photos = unit(queries[:, :length])
         together = unit(photos.sum(axis=0))
         to_means = _cosines(sums, together)
-        prior = MEAN_WEIGHT * to_means - CROWDING * np.log(np.maximum(counts, 1))
+        crowds = np.log(counts.clip(1, CROWD))
+        prior = MEAN_WEIGHT * to_means - CROWDING * crowds
         rows, slots = _rows_of(view.slots, _shortlist(prior, counts, max(2 * k, SHORTLIST_SPECIES)))
         to_rows = _dots(vectors, rows, quantised(together)) / np.float32(UNIT**2)
         nearest, places, found = best_per_species(to_rows, slots, species)
         near = np.argpartition(-to_rows, NEIGHBOURS)[:NEIGHBOURS] if len(rows) > NEIGHBOURS else np.s_[:]
         shares = _shares(unit(vectors[rows[near], :length]), to_rows[near])
         votes = np.bincount(slots[near], shares, species)
-        strengths = (prior + (1 - MEAN_WEIGHT) * nearest + VOTE_WEIGHT * votes) / (1 + VOTE_WEIGHT / 2)
+        # Squared, so that votes decide between close matches and leave distant ones to the means.
+        support = VOTE_WEIGHT * np.maximum(votes, 0) ** 2 * np.exp(-VOTE_CROWDING * crowds)
+        strengths = np.arcsinh(prior + (1 - MEAN_WEIGHT) * nearest + support) / 2
         order = np.argsort(-strengths, kind="stable")[: min(max(k, WEIGHED), np.count_nonzero(found))]
 
         best = rows[places[order]]
-        similarities = {"combined": nearest[order].clip(-1, 1)}
-        if len(best):
-            own = unit(unit(queries[:, length:].reshape(len(queries), len(SIGNATURES), -1)).sum(axis=0))
-            theirs = unit(vectors[best, length:].reshape(len(best), len(SIGNATURES), -1))
-            similarities |= dict(zip(SIGNATURES, np.sum(theirs * own, axis=-1).T, strict=True))
+        layout = (-1, len(SIGNATURES), SIGNATURE_LENGTH)
+        own = unit(queries[:, length:].reshape(layout).sum(axis=0))
+        alike = np.sum(unit(vectors[best, length:].reshape(layout)) * own, axis=-1)
+        similarities = {
+            "combined": nearest[order].clip(-1, 1),
+            **dict(zip(DESCRIPTORS, alike.T, strict=False)),
+        }
         # How alike a species' references are among themselves tells how near a true match should come.
         tightness = np.linalg.norm(sums[order], axis=1) / (UNIT * np.maximum(counts[order], 1))
         return Evidence(
             view.species_ids[order],
             view.reference_ids[best],
             strengths[order].astype(np.float32),
-            np.stack([to_means[order], nearest[order], votes[order], tightness], axis=1),
+            np.column_stack([to_means[order], nearest[order], votes[order], tightness, alike]),
             found[order],
             similarities,
             species=int(np.count_nonzero(counts)),

@@ -45,7 +45,8 @@ class Evidence:
         # Beyond the sizes that it was fitted on, the network is not trusted to extrapolate.
         sizes = np.log(np.minimum([self.counts[0], self.species, self.photos], [60, 100, 5]))
         overall = [self.strengths[0], self.agreement, self.species == 1, np.sqrt(leads[0])]
-        return np.concatenate([overall, leads, sizes, self.details[0]], dtype=np.float32)
+        details = [self.details[0], self.details[:LEADERS].mean(axis=0)]
+        return np.concatenate([overall, leads, sizes, *details], dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from app.core.arrays import Bytes, Floats, shipped_weights
 
 Vectors = NDArray[np.int16]
 
-SIGNATURES = ("embedding", "shape", "texture")
+DESCRIPTORS = ("embedding", "shape", "texture")
+SIGNATURES = (*DESCRIPTORS, "capture")
+"""Short vectors that do not rank. They tell how alike each descriptor is, and whether two pictures were
+taken in the same way, in which case a true match comes nearer."""
 SIGNATURE_LENGTH = 16
-"""Each descriptor also gets a short vector of its own, only to tell how alike it is."""
 UNIT = 8192
 """The length of a vector in 16-bit steps."""
 

@@ -110,4 +110,4 @@ def test_the_shortlist_agrees_with_the_whole_search(monkeypatch):
     whole = [index.search([query], k=5) for query in queries]
     monkeypatch.setattr(combined, "SHORTLIST_ROWS", 200)
     for query, expected in zip(queries, whole, strict=True):
-        same(index.search([query], k=5), expected)
+        assert index.search([query], k=5).reference_ids.tolist() == expected.reference_ids.tolist()
