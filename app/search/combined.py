@@ -34,17 +34,38 @@ VOTE_WEIGHT = 11.0
 VOTE_CROWDING = 0.35
 KERNEL_SHARPNESS = 3.0
 RIDGE = 0.1
-SHORTLIST_ROWS = 20_000
-"""A larger library is searched only within the species whose means are nearest."""
+SHORTLIST_ROWS = 10_000
+SHORTLIST_SHARE = 0.05
+"""A large library is searched only within the species whose means are nearest: the larger of these parts."""
 SHORTLIST_SPECIES = 64
 BATCH = 1024
 
 
 @dataclass(frozen=True)
 class _Means:
+    """A row for each species."""
+
     sums: Ints
-    """Of each species' vectors: whole numbers, so that removing undoes adding exactly."""
+    """Of its vectors: whole numbers, so that removing undoes adding exactly."""
     counts: Ints
+    directions: Vectors
+    """The sums at the length UNIT, which are scanned four times as fast."""
+
+    def with_room(self, species: int) -> "_Means":
+        if species <= len(self.counts):
+            return self
+        more = ((0, species), (0, 0))
+        return _Means(np.pad(self.sums, more), np.pad(self.counts, more[0]), np.pad(self.directions, more))
+
+    def copy(self, species: int) -> "_Means":
+        return _Means(
+            self.sums[:species].copy(), self.counts[:species].copy(), self.directions[:species].copy()
+        )
+
+    def tally(self, vectors: Vectors, slots: Slots, sign: int) -> None:
+        _tally(self.sums, self.counts, vectors, slots, sign)
+        changed = np.unique(slots[slots != GONE])
+        self.directions[changed] = quantised(self.sums[changed].astype(np.float32))
 
 
 class CombinedIndex:
@@ -52,7 +73,8 @@ class CombinedIndex:
         self._projection = projection or shipped_projection()
         self._calibration = calibration or shipped_calibration(Method.COMBINED)
         self._rows = Rows()
-        self._means = _Means(np.zeros((0, self._projection.length), np.int64), np.zeros(0, np.int64))
+        none = (0, self._projection.length)
+        self._means = _Means(np.zeros(none, np.int64), np.zeros(0, np.int64), np.zeros(none, np.int16))
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -70,10 +92,8 @@ class CombinedIndex:
         self, reference_ids: Sequence[int], species_ids: Sequence[int], vectors: Vectors
     ) -> None:
         slots = self._rows.slots_for(species_ids)
-        if (missing := int(slots.max()) + 1 - len(self._means.counts)) > 0:
-            more = (0, missing + len(self._means.counts))
-            self._means = _Means(np.pad(self._means.sums, (more, (0, 0))), np.pad(self._means.counts, more))
-        _tally(self._means.sums, self._means.counts, vectors, slots, 1)
+        self._means = self._means.with_room(int(slots.max()) + 1)
+        self._means.tally(vectors, slots, 1)
         self._discount(reference_ids)
         self._rows.add(reference_ids, slots, vectors.view(np.uint8))
 
@@ -85,7 +105,7 @@ class CombinedIndex:
     def _discount(self, reference_ids: Iterable[int]) -> None:
         if rows := self._rows.rows_of(reference_ids):
             view = self._rows.view
-            _tally(self._means.sums, self._means.counts, view.data[rows].view(np.int16), view.slots[rows], -1)
+            self._means.tally(view.data[rows].view(np.int16), view.slots[rows], -1)
 
     def search(
         self,
@@ -103,18 +123,20 @@ class CombinedIndex:
         view, hidden = whole.without(exclude)
         length, species = self._projection.length, len(view.species_ids)
         vectors = view.data.view(np.int16)
-        sums, counts = self._means.sums[:species], self._means.counts[:species]
+        means = self._means
         if len(hidden):
-            sums, counts = sums.copy(), counts.copy()
-            _tally(sums, counts, vectors[hidden], whole.slots[hidden], -1)
+            means = means.copy(species)
+            means.tally(vectors[hidden], whole.slots[hidden], -1)
+        counts = means.counts[:species]
 
         photos = unit(queries[:, :length])
         together = unit(photos.sum(axis=0))
-        to_means = _cosines(sums, together)
+        query = quantised(together)
+        to_means = _cosines(means.directions, np.arange(species), query)
         crowds = np.log(counts.clip(1, CROWD))
         prior = MEAN_WEIGHT * to_means - CROWDING * crowds
         rows, slots = _rows_of(view.slots, _shortlist(prior, counts, max(2 * k, SHORTLIST_SPECIES)))
-        to_rows = _dots(vectors, rows, quantised(together)) / np.float32(UNIT**2)
+        to_rows = _cosines(vectors, rows, query)
         nearest, places, found = best_per_species(to_rows, slots, species)
         near = np.argpartition(-to_rows, NEIGHBOURS)[:NEIGHBOURS] if len(rows) > NEIGHBOURS else np.s_[:]
         shares = _shares(unit(vectors[rows[near], :length]), to_rows[near])
@@ -122,7 +144,8 @@ class CombinedIndex:
         # Squared, so that votes decide between close matches and leave distant ones to the means.
         support = VOTE_WEIGHT * np.maximum(votes, 0) ** 2 * np.exp(-VOTE_CROWDING * crowds)
         strengths = np.arcsinh(prior + (1 - MEAN_WEIGHT) * nearest + support) / 2
-        order = np.argsort(-strengths, kind="stable")[: min(max(k, WEIGHED), np.count_nonzero(found))]
+        searched = np.flatnonzero(found)
+        order = searched[np.argsort(-strengths[searched], kind="stable")[: max(k, WEIGHED)]]
 
         best = rows[places[order]]
         layout = (-1, len(SIGNATURES), SIGNATURE_LENGTH)
@@ -133,7 +156,7 @@ class CombinedIndex:
             **dict(zip(DESCRIPTORS, alike.T, strict=False)),
         }
         # How alike a species' references are among themselves tells how near a true match should come.
-        tightness = np.linalg.norm(sums[order], axis=1) / (UNIT * np.maximum(counts[order], 1))
+        tightness = np.linalg.norm(means.sums[order], axis=1) / (UNIT * np.maximum(counts[order], 1))
         return Evidence(
             view.species_ids[order],
             view.reference_ids[best],
@@ -145,6 +168,10 @@ class CombinedIndex:
             photos=len(queries),
             agreement=float(np.mean(photos @ together)),
         )
+
+
+def _cosines(vectors: Vectors, rows: Ints, query: Vectors) -> Floats:
+    return _dots(vectors, rows, query) / np.float32(UNIT**2)
 
 
 def _shares(neighbours: Floats, to_query: Floats) -> Floats:
@@ -159,9 +186,10 @@ def _shares(neighbours: Floats, to_query: Floats) -> Floats:
 
 def _shortlist(prior: Floats, counts: Ints, at_least: int) -> NDArray[np.bool_]:
     chosen = counts > 0
-    if counts.sum() > SHORTLIST_ROWS:
+    rows = max(SHORTLIST_ROWS, int(SHORTLIST_SHARE * counts.sum()))
+    if counts.sum() > rows:
         order = np.argsort(np.where(chosen, -prior, np.inf))
-        chosen[order[max(at_least, np.searchsorted(np.cumsum(counts[order]), SHORTLIST_ROWS)) :]] = False
+        chosen[order[max(at_least, np.searchsorted(np.cumsum(counts[order]), rows)) :]] = False
     return chosen
 
 
@@ -172,19 +200,6 @@ def _tally(sums: Ints, counts: Ints, vectors: Vectors, slots: Slots, sign: int) 
             counts[slot] += sign
             for i in range(sums.shape[1]):
                 sums[slot, i] += sign * vectors[row, i]
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _cosines(sums: Ints, query: Floats) -> Floats:
-    out = np.empty(len(sums), np.float32)
-    for row in range(len(sums)):
-        dot = square = np.float32(0)
-        for i in range(len(query)):
-            value = np.float32(sums[row, i])
-            dot += value * query[i]
-            square += value * value
-        out[row] = dot / np.sqrt(square + np.float32(1e-9))
-    return out
 
 
 @njit(cache=True, nogil=True)
@@ -200,7 +215,7 @@ def _rows_of(slots: Slots, chosen: NDArray[np.bool_]) -> tuple[Ints, Slots]:
 
 
 @njit(cache=True, nogil=True)
-def _dots(vectors: Vectors, rows: Ints, query: NDArray[np.int16]) -> Floats:
+def _dots(vectors: Vectors, rows: Ints, query: Vectors) -> Floats:
     out = np.empty(len(rows), np.float32)
     for place, row in enumerate(rows):
         vector = vectors[row]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from numba import njit
 
-from app.core.arrays import Bytes, Floats
+from app.core.arrays import Bytes, Floats, Ints
 from app.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from app.core.types import Method
 from app.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
@@ -14,23 +14,26 @@ from app.search.rows import GONE, Rows, Slots, View, as_matrix, best_per_species
 
 
 @njit(cache=True, nogil=True)
-def distances(data: Bytes, slots: Slots, queries: Bytes, start: int, stop: int) -> Floats:
-    """Queries × rows: 1 − Σ min(query, row) / Σ query, over the bins from `start` to `stop`.
+def distances(data: Bytes, slots: Slots, queries: Bytes, bounds: Ints) -> Floats:
+    """Parts × queries × rows: 1 − Σ min(query, row) / Σ query, over the bins between each two `bounds`.
 
-    The bytes are square roots, so the smaller of two bins is the square of the smaller byte.
+    The bytes are square roots, so the smaller of two bins is the square of the smaller byte. All parts are
+    done in one pass, since a scan that skips through memory takes three times as long.
     """
-    out = np.zeros((len(queries), len(slots)), np.float32)
-    totals = (queries[:, start:stop].astype(np.float32) ** 2).sum(axis=1) + 1
+    parts = len(bounds) - 1
+    out = np.zeros((parts, len(queries), len(slots)), np.float32)
+    totals = np.empty((parts, len(queries)), np.float32)
+    for part in range(parts):
+        totals[part] = (queries[:, bounds[part] : bounds[part + 1]].astype(np.float32) ** 2).sum(axis=1) + 1
     for row in range(len(slots)):
         if slots[row] != GONE:
-            bins = data[row, start:stop]
             for number in range(len(queries)):
-                query = queries[number, start:stop]
-                shared = np.int32(0)
-                for i in range(len(bins)):
-                    least = np.int16(min(bins[i], query[i]))
-                    shared = np.int32(shared + np.int32(least) * np.int32(least))
-                out[number, row] = 1 - shared / totals[number]
+                for part in range(parts):
+                    shared = np.int32(0)
+                    for i in range(np.uint64(bounds[part]), np.uint64(bounds[part + 1])):
+                        least = np.int16(min(data[row, i], queries[number, i]))
+                        shared = np.int32(shared + np.int32(least) * np.int32(least))
+                    out[part, number, row] = 1 - shared / totals[part, number]
     return out
 
 
@@ -80,8 +83,7 @@ class HistogramIndex:
     ) -> list[Evidence]:
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
-        shape = distances(view.data, slots, matrix, 0, SHAPE_BYTES)
-        texture = distances(view.data, slots, matrix, SHAPE_BYTES, matrix.shape[1])
+        shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
         # The paper brings each list of distances to unit length. Their roots of mean squares do the same
         # and keep the fused distance on a scale that does not depend on the library's size.
         spreads = [

@@ -14,8 +14,8 @@ SIGNATURES = (*DESCRIPTORS, "capture")
 """Short vectors that do not rank. They tell how alike each descriptor is, and whether two pictures were
 taken in the same way, in which case a true match comes nearer."""
 SIGNATURE_LENGTH = 16
-UNIT = 8192
-"""The length of a vector in 16-bit steps."""
+UNIT = 32_000
+"""The length of a vector in 16-bit steps. With fewer steps, rounding alone swaps close species."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ class Projection:
 
     def __call__(self, descriptors: Bytes) -> Vectors:
         """For each, the fused vector and then the signatures, all of length UNIT."""
-        projected = (descriptors - self.mean) @ self.matrix
+        return self.rounded((descriptors - self.mean) @ self.matrix)
+
+    def rounded(self, projected: Floats) -> Vectors:
         signatures = projected[:, self.length :].reshape(len(projected), len(SIGNATURES), -1)
         fused = quantised(projected[:, : self.length])
         return np.concatenate([fused, quantised(signatures).reshape(len(fused), -1)], axis=1)

@@ -45,7 +45,7 @@ class TextureScorer:
         shared = {}
         for ring, matrix in self._rings.items():
             queries = matrix[list(rows)]
-            apart = distances(matrix, self._slots.max(axis=0), queries, 0, matrix.shape[1])
+            (apart,) = distances(matrix, self._slots.max(axis=0), queries, np.array([0, matrix.shape[1]]))
             shared[ring] = np.rint((1 - apart) * ((queries.astype(np.float32) ** 2).sum(axis=1) + 1)[:, None])
         ranks = np.full((len(rows), len(self._slots), len(RINGS_OF)), MISS, np.int64)
         species = int(self._species.max()) + 1

@@ -105,8 +105,10 @@ class TestEitherMethod:
 
 
 def test_the_shortlist_agrees_with_the_whole_search(monkeypatch):
-    index, *_ = filled(Method.COMBINED, 900, species=300)
-    queries = made_up(Method.COMBINED, 20, seed=4, species=300)[0]
+    # 300 species in 12 genera. Among unrelated noise, the places behind the first would be arbitrary.
+    index = new_index(Method.COMBINED)
+    index.add(range(1500), [number % 300 for number in range(1500)], made_up(Method.COMBINED, 1500)[0])
+    queries = made_up(Method.COMBINED, 20, seed=4)[0]
     whole = [index.search([query], k=5) for query in queries]
     monkeypatch.setattr(combined, "SHORTLIST_ROWS", 200)
     for query, expected in zip(queries, whole, strict=True):
