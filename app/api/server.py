@@ -12,6 +12,7 @@ from app.core.errors import SetupError
 from app.service.runtime import Service
 
 KEEP_ALIVE_SECONDS = 75  # longer than proxies keep theirs, or they would reuse a closing connection
+REUSED_BLOCK_BYTES = 16_000_000
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -47,5 +48,7 @@ def serve(service: Service, listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=round(settings.upload_timeout + settings.job_timeout),
     )
+    # glibc maps each large block afresh, a page fault at a time, until it has seen a larger one freed.
+    bytes(REUSED_BLOCK_BYTES)
     gc.freeze()  # a full collection over everything loaded so far would stall the event loop
     uvicorn.Server(config).run([listener])

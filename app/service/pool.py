@@ -36,6 +36,7 @@ START_ATTEMPTS = 3
 GONE = (OSError, EOFError, pickle.UnpicklingError)  # how a worker's death shows on its pipes
 PIPE_BYTES = 2**20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # fewer page faults for pixels and weights
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -70,7 +71,7 @@ class _Worker:
             [sys.executable, "-P", "-c", "from app.service.worker import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**HUGE_PAGES, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
         )
         self.deadline = math.inf
         self.warm = False
