@@ -59,12 +59,16 @@ def pipeline_rate(settings, pictures):
         return clock.stop()[0]
 
 
-def compare(label, settings, pictures):
+def rates(settings, pictures):
     """The pipeline runs before and after the import, which evens out a machine's drift."""
     before, clock = pipeline_rate(settings, pictures), Clock()
     import_listing(settings, Listing(pictures), Report(), clock.advance)
     rate, own_ms = clock.stop()
-    pipeline = (before + pipeline_rate(settings, pictures)) / 2
+    return rate, (before + pipeline_rate(settings, pictures)) / 2, own_ms
+
+
+def compare(label, settings, pictures):
+    rate, pipeline, own_ms = rates(settings, pictures)
     print(
         f"{label}: import {rate:.1f}/s, pipeline {pipeline:.1f}/s, ratio {rate / pipeline:.2f}; "
         f"reading, hashing and storing take {own_ms:.2f} ms a picture"
