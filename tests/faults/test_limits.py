@@ -66,10 +66,15 @@ def test_a_chunked_body_is_refused_at_the_limit(server, limit_mb):
 
 def test_uploads_together_cannot_pass_their_share_of_memory(server, limit_mb):
     most = bytes(limit_mb * 900_000)
+
+    def status():  # httpx takes minutes over a body of this size
+        with server.start_upload("/identify", len(most), most) as connection:
+            return status_on(connection)
+
     with server.start_upload("/identify", len(most) + 1, most):
-        eventually(lambda: server.client.post("/identify", content=most).json()["code"] == "busy")
+        assert status() == 503
         assert identify(server.client, leaf(STAR, 5)).is_success
-    eventually(lambda: server.client.post("/identify", content=most).json()["code"] == "unreadable_image")
+    eventually(lambda: status() == 422)
 
 
 def test_a_json_body_has_a_small_limit(server):

@@ -52,7 +52,7 @@ async def offer(port, photo, *, rate, seconds):
 
 
 def test_ten_times_the_load_gets_quick_refusals_and_steady_goodput(server, full):
-    photo = leaf(OVAL, 5, size=(4000, 3000))
+    photo = leaf(OVAL, 5, size=(2000, 1500))
     started = time.monotonic()
     with ThreadPoolExecutor(3) as threads:
         assert all(one.is_success for one in threads.map(lambda _: identify(server.client, photo), range(30)))

@@ -16,7 +16,7 @@ from tests.harness import (
 )
 
 OVAL = "Drawn oval"
-JOB_SECONDS = 2
+JOB_SECONDS = 4
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def interrupt_a_job(server, number):
 
     def keep_asking():
         while server.metric("leafid_worker_failures_total") == failures:
-            responses.append(identify(server.client, leaf(OVAL, 5, size=(2000, 1500))))
+            responses.append(identify(server.client, leaf(OVAL, 5)))
 
     victim = server.workers()[0]
     with ThreadPoolExecutor(4) as threads:

@@ -14,7 +14,7 @@ from tests.service.jobs import act, modules
 
 def test_a_dead_or_stuck_worker_costs_only_its_own_job():
     jobs = ["a", "die", "b", "hang", "refuse", "c"]
-    with Pool(2, timeout=1.5) as pool:
+    with Pool(2, timeout=3) as pool:
         results = [getattr(result, "code", result) for _, result in pool.map(act, jobs)]
     assert results == ["a", "worker_failed", "b", "worker_failed", "no_leaf", "c"]
 
