@@ -34,7 +34,7 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 $(VENV)/.installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
-	@echo "Installing leafid into $(VENV). The first time takes a minute or two."
+	@echo "Installing leafid into $(VENV). The first time takes a few minutes."
 	$(INSTALL) .
 	@touch $@
 
