@@ -13,7 +13,7 @@ from app.study.copies import linked
 from app.study.scorer import Outcomes, calibration_error, score
 from app.vision.pipeline import LEAF_CHANCE, leaf_chance
 from training.learning import Weights
-from training.libraries import LAB, PHONE, Shelf, Stock, choose_species, some
+from training.libraries import LAB, PHONE, Shelf, Stock, held_out_first, spare
 from training.material import GROUPS, Picture
 
 Ask = tuple[list[Picture], Sequence[int]]
@@ -92,34 +92,27 @@ class Bench:
 
         return libraries
 
-    def one_left_out(self, source: str, changed: Sequence[Picture] = ()) -> Case:
+    def one_left_out(self, source: str, changed: Sequence[Picture] = (), *, hide: bool = True) -> Case:
         pictures = everything(self.stock.real[source])
         place = {picture.path: number for number, picture in enumerate(pictures)}
         return lambda group: iter(
-            [(pictures, [([each], [place[each.path]]) for each in changed or pictures])]
+            [(pictures, [([each], [place[each.path]] * hide) for each in changed or pictures])]
         )
 
     def sized(self, shelf: Shelf, species: int, each: int, *, absent: bool = False) -> Case:
-        """Phone photos against random libraries of one size."""
+        """Phone photos against random libraries of one size. `absent` hides the query's whole species."""
 
         def libraries(group: int) -> Iterator[tuple[list[Picture], list[Ask]]]:
             random = np.random.default_rng([100, group])
-            for _ in range(3 if species > 20 else 8):
-                names, left_out = choose_species(shelf, group, species, random)
-                names = [*names, *left_out][:species] if not absent else names
-                references = [
-                    p
-                    for name in names
-                    for p in some(shelf[name], min(each, len(shelf[name]) * 4 // 5), random)
-                ]
+            for _ in range(2 if species >= 20 else 8):
+                names = held_out_first(shelf, group, random)[: species + absent]
+                references = [picture for name in names for picture in spare(shelf[name], each, random)]
                 used = {picture.path for picture in references}
-                asked = [
-                    p
-                    for name in (left_out if absent else names)
-                    for p in self.phone[name]
-                    if p.path not in used
-                ]
-                yield references, [([picture], ()) for picture in asked]
+                asks: list[Ask] = []
+                for name in names:
+                    hidden = places_of(name, references) if absent else ()
+                    asks += [([picture], hidden) for picture in self.phone[name] if picture.path not in used]
+                yield references, asks
 
         return libraries
 
@@ -250,6 +243,9 @@ def histogram_table(bench: Bench, changed: dict[str, list[Picture]]) -> str:
     cases |= {
         f"swedish, the query {how}": bench.one_left_out("swedish", each) for how, each in changed.items()
     }
+    cases["The same, the unhalved leaf left in"] = bench.one_left_out(
+        "swedish", changed["halved"], hide=False
+    )
     return table(
         ("Leave-one-out", "`histograms`, top-1 / top-5"),
         *((name, tops(bench.run(case, Method.HISTOGRAMS))) for name, case in cases.items()),

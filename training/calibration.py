@@ -30,7 +30,7 @@ def learn_calibration(trials: Sequence[Trial]) -> Calibration:
     inputs = np.array([trial.evidence.inputs() for trial in trials])
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
     network = MLPClassifier(
-        (32,), "tanh", alpha=0.03, batch_size=256, learning_rate_init=0.004, max_iter=40, random_state=0
+        (32,), "tanh", alpha=0.3, batch_size=256, learning_rate_init=0.002, max_iter=40, random_state=0
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit((inputs - mean) / spread, [trial.outcome for trial in trials])

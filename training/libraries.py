@@ -57,14 +57,14 @@ def some(items: Sequence, count: int, random: np.random.Generator) -> list:
     return [items[place] for place in random.permutation(len(items))[:count]]
 
 
-def choose_species(
-    shelf: Shelf, group: int, count: int, random: np.random.Generator
-) -> tuple[list[str], list[str]]:
-    """A library's species, as far as possible of the held-out group, and some of that group left out."""
-    shuffled = some(sorted(shelf), len(shelf), random)
-    held = [name for name in shuffled if shelf[name][0].group == group]
-    left_out = held[: max(1, len(held) // 6)]
-    return [*held[len(left_out) :], *(name for name in shuffled if name not in held)][:count], left_out
+def spare(pictures: Sequence[Picture], count: int, random: np.random.Generator) -> list[Picture]:
+    """Some of a species' pictures as references, leaving a fifth to ask with."""
+    return some(pictures, min(count, max(1, len(pictures) * 4 // 5)), random)
+
+
+def held_out_first(shelf: Shelf, group: int, random: np.random.Generator) -> list[str]:
+    """All species at random, those of the group before the others."""
+    return sorted(some(sorted(shelf), len(shelf), random), key=lambda name: shelf[name][0].group != group)
 
 
 def trials(stock: Stock, method: Method, group: int, projection: Projection) -> list[Trial]:
@@ -81,9 +81,10 @@ def trials(stock: Stock, method: Method, group: int, projection: Projection) -> 
             (stock.real[source], stock.real[source]),
             (stock.real[source], stock.made[source]),
         ][random.choice(4, p=[0.36, 0.36, 0.16, 0.12])]
-        species, left_out = choose_species(
-            shelf, group, random.choice([1, 2, 5, 5, 10, 20, 20, 40, 99, 99, 99]), random
-        )
+        size = random.choice([1, 2, 5, 5, 10, 20, 20, 40, 99, 99, 99])
+        names = held_out_first(shelf, group, random)
+        left_out = names[: max(1, sum(shelf[name][0].group == group for name in names) // 6)]
+        species = names[len(left_out) :][:size]
         known = [name for name in species if shelf[name][0].group == group]
         if not known:
             continue
@@ -91,7 +92,7 @@ def trials(stock: Stock, method: Method, group: int, projection: Projection) -> 
         references = [
             picture
             for name, depth in zip(species, np.resize(depths, len(species)), strict=True)
-            for picture in some(shelf[name], min(depth, max(1, len(shelf[name]) * 4 // 5)), random)
+            for picture in spare(shelf[name], depth, random)
         ]
         index = stock.index(method, references, projection, uncalibrated)
         used = {picture.path for picture in references}

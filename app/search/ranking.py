@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from app.core.arrays import Floats, Ints
 from app.core.types import Verdict
 
-MATCH_SCORE = 0.8
+MATCH_SCORE = 0.78
 UNKNOWN_CHANCE = 0.5
 
 

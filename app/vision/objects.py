@@ -57,7 +57,7 @@ def cut(contrast: Bytes, level: float, floor: float, reach: int) -> Mask:
         solid |= dull & as_bytes(cv2.dilate(patches, square))
     ridge = _ridges(contrast, reach)
     crest = as_bytes(cv2.dilate(ridge, square))
-    return solid | as_bytes(((ridge > int(max(THIN_LEVEL * level, 0.6 * floor))) & (ridge > crest >> 1)))
+    return solid | as_bytes((ridge > int(max(THIN_LEVEL * level, 0.6 * floor))) & (ridge > crest >> 1))
 
 
 def _ridges(contrast: Bytes, reach: int) -> Bytes:
