@@ -2,8 +2,8 @@
 
     python benchmarks/upload_size.py FOLDER [--each 12]
 
-In each species of a labelled folder, half of the pictures are references at their own size. The other half are
-queries, as they are and as JPEGs of quality 80 at several sizes. The method is LEAFID_METHOD.
+In each species of a labelled folder, half of the pictures are references at their own size. The other half
+are queries, as they are and as JPEGs of quality 80 at several sizes. The method is LEAFID_METHOD.
 """
 
 import argparse
@@ -73,8 +73,9 @@ def main() -> None:
             asked = zip(described(pictures), queries, strict=True)
             outcomes = score(index, [Query(found, species) for found, (species, _) in asked], k=1)
             unshrunk = outcomes.species if unshrunk is None else unshrunk
+            kilobytes = np.median([len(picture) for picture in pictures]) / 1000
             print(
-                f"| {f'{side} px' if side else 'As taken'} | {np.median([len(p) for p in pictures]) / 1000:.0f} kB "
+                f"| {f'{side} px' if side else 'As taken'} | {kilobytes:.0f} kB "
                 f"| {outcomes.accuracy(1):.3f} | {np.mean(outcomes.species == unshrunk):.3f} |"
             )
 

@@ -54,7 +54,7 @@ class Contents:
             self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
         self.revision = now
 
-    def _apply(self, method: Method, rows: Sequence[Row[Any]]) -> None:
+    def _apply(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
         undescribed, failed = self.undescribed[method], self.failed[method]
         added, removed, shared = [], [], dict[Entry, Entry]()
         for reference_id, species_id, state, author, licence, data, problem in rows:

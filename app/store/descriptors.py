@@ -13,7 +13,9 @@ from app.store.references import STREAM_ROWS
 from app.store.tables import descriptors, references, thumbnails
 
 
-def changed_since(connection: Connection, revision: int, version: str) -> Iterator[Sequence[Row[Any]]]:
+def changed_since(
+    connection: Connection, revision: int, version: str
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """Batches of `id, species_id, state, author, licence, data, problem` for the references that changed."""
     its_own = (descriptors.c.reference_id == references.c.id) & (descriptors.c.version == version)
     query = (
