@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -106,9 +106,18 @@ def store_errors() -> Iterator[None]:
 
 
 def _postgres_engine(url: URL) -> Engine:
-    return create_engine(
+    from psycopg.pq import Format
+
+    engine = create_engine(
         url, pool_pre_ping=True, pool_size=4, max_overflow=8, pool_timeout=10, hide_parameters=True
     )
+
+    @event.listens_for(engine, "before_cursor_execute", named=True)
+    def in_binary(cursor: Any, context: Any, **rest: object) -> None:
+        if context and context.execution_options.get("yield_per"):  # as text, bytes are twice as long
+            cursor.format = Format.BINARY
+
+    return engine
 
 
 def _sqlite_engine(url: URL) -> Engine:
