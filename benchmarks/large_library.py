@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -32,10 +33,10 @@ def large_server(bench: Bench) -> Iterator[Row]:
     few, many = bench.settings("few"), bench.settings("many", bench.database_url)
     fill(bench, few, FEW)
     disk = fill(bench, many, MANY)
-    case = f"Server on {MANY:,} references in {'Postgres' if bench.database_url else 'SQLite'}"
+    case = f"{MANY:,} references in {'Postgres' if bench.database_url else 'SQLite'}"
     with serving(few, bench.two_cores) as small, serving(many, bench.two_cores) as large:
         yield Row(
-            f"{case}: ready",
+            f"{case}: server ready",
             f"{large.ready_s:.1f} s ({small.ready_s:.1f} s on {FEW:,})",
             "10 s",
             large.ready_s <= 10,
@@ -67,7 +68,7 @@ def large_server(bench: Bench) -> Iterator[Row]:
         )
         thumbnails = mean(len(one.derived.cutout) + len(one.derived.frame) for one in bench.real)
         yield Row(
-            "For each reference",
+            f"{case}: for each",
             f"{(server - small.memory()[0]) / (MANY - FEW) / 1e3:.1f} KB of memory; on disk "
             f"{disk / MANY / 1e3:.1f} KB, {thumbnails / 1e3:.0f} KB of thumbnails and the original",
         )
@@ -81,6 +82,13 @@ def large_server(bench: Bench) -> Iterator[Row]:
         added = json.loads(clients[1].ask(f"/admin/references?after={MANY}").body)["references"]
         times = [clients[1].ask(f"/references/{one['id']}/picture").ms for one in added]
         yield Row(f"{case}: a thumbnail", ms(median(times)))
+    with open_database(many, write=True) as database:
+        times = []
+        for reference in bench.real[:100]:
+            start = time.perf_counter()
+            adding.add(database, [reference])
+            times.append(1000 * (time.perf_counter() - start))
+    yield Row(f"{case}: the transaction that stores one", ms(median(times)))
 
 
 def fill(bench: Bench, settings: Settings, count: int) -> int:
