@@ -35,9 +35,7 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CULTIVAR = re.compile(r"""(?<= )['"‘“](\w.*?)['"’”](?= |$)""")
 _AUTHOR_WORD = re.compile(r"[(\[]?(?:d['’])?[^\W\d_][\w.'’&,()\]-]*")
 _YEAR = re.compile(r"\(?(?:1[789]|20)\d\d\)?")
-_LATIN_ENDING = re.compile(
-    r"(?:a|ae|um|us|is|i|ense|ens|ans|ides|ale|are|stre|forme|ex|ix|ox|or|go|do|on)$"
-)
+_LATIN_ENDING = re.compile(r"(?:a|ae|um|us|is|i|ense|ens|ans|ides|ale|are|stre|forme|ex|ix|ox|or|go|do|on)$")
 
 
 class Name(NamedTuple):
