@@ -93,13 +93,6 @@ def measure_rows(name: str, data: bytes, options: Options = DEFAULTS) -> list[Ro
     return rows(name, _guarded(name, lambda: measure_file(data, options, lambda page: None)))
 
 
-def measure_paths(
-    paths: Sequence[Path], options: Options = DEFAULTS, *, workers: int | None = None
-) -> Iterator[Row]:
-    for job, pages in measure_jobs(plan(paths), options, workers=workers):
-        yield from rows(job.name, pages)
-
-
 def plan(paths: Sequence[Path], masks: Path | None = None) -> list[Job]:
     """The pictures to measure, each with its mask. Overlays and masks in a given folder are not pictures."""
     if masks and not masks.exists():
