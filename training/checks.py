@@ -12,9 +12,9 @@ from app.core.arrays import Floats
 from app.core.errors import NoLeafError
 from app.core.types import Method
 from app.vision.decode import decode
+from app.vision.pictures import jpeg
 from app.vision.pipeline import describe, leaf_mask
 from training.accuracy import table
-from training.degrade import jpeg
 from training.material import GROUPS, Material, Picture, Workshop, embedder_with, mask_of
 from training.probes import learn_probes
 

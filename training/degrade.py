@@ -5,11 +5,8 @@ import numpy as np
 
 from app.core.arrays import Floats, Rgb
 from app.vision.decode import resize
+from app.vision.pictures import jpeg
 from app.vision.segment import Leaf
-
-
-def jpeg(rgb: Rgb, quality: int = 90) -> bytes:
-    return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def _waves(random: np.random.Generator, size: tuple[int, int], cells: int) -> Floats:

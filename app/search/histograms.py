@@ -84,8 +84,8 @@ class HistogramIndex:
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
         shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
-        # The paper brings each list of distances to unit length. Their roots of mean squares do the same
-        # and keep the fused distance on a scale that does not depend on the library's size.
+        # The paper brings each list of distances to unit length. Only the ratio of the two lengths is used,
+        # which ranks the same and keeps the fused distance independent of the library's size.
         spreads = [
             np.linalg.norm(each, axis=1, keepdims=True) + np.float32(1e-9) for each in (shape, texture)
         ]

@@ -12,6 +12,7 @@ from app.traits.outline import Doubles
 from app.traits.patches import Patch
 from app.traits.view import View, stretch, transformed
 from app.vision.decode import resize
+from app.vision.pictures import jpeg
 
 MIN_SIDE, MAX_SIDE = 1000, 2400
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -48,7 +49,7 @@ def draw(view: View, figures: Sequence[Figure], leaves: Sequence[Leaf]) -> bytes
         if bar < size[0] - 20:
             cv2.rectangle(canvas, (10, size[1] - 10 - 3 * pen), (9 + bar, size[1] - 10), OUTLINE, cv2.FILLED)
             _label(canvas, f"10 mm ({view.source})", 10, size[1] - 16 - 8 * pen)
-    return cv2.imencode(".jpg", canvas[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes()
+    return jpeg(canvas, 88)
 
 
 def _label(canvas: Rgb, text: str, x: float, y: float) -> None:

@@ -14,6 +14,7 @@ from numba import njit
 from app.core.arrays import Bytes, Floats, Ints, Mask
 from app.traits.outline import Doubles, grown
 from app.traits.view import stretch, transformed
+from app.vision import regions
 from app.vision.decode import resize
 from app.vision.regions import outlines
 
@@ -69,11 +70,11 @@ def find_parts(solid: Mask) -> Parts:
     scale = min(1, SIDE / max(size))
     reduced = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
     small = np.pad(resize(solid * np.uint8(255), *reduced) > 50, PAD).view(np.uint8)  # thin stalks stay whole
-    depth = np.asarray(cv2.distanceTransform(small, cv2.DIST_L2, 5), np.float32)
+    depth = regions.depth(small)
     radius = float(depth.max())
     if radius < 3:
         return Parts(None, None, False)
-    beyond = cv2.distanceTransform((depth <= THIN * radius).view(np.uint8), cv2.DIST_L2, 5)
+    beyond = regions.depth((depth <= THIN * radius).view(np.uint8))
     body = small & (beyond <= THIN * radius + 1)
     stalks = _stalks(small, body, radius)
     plain = [s for s in stalks if s.length > max(LONG_STALK * s.width, radius / 2) and s.bluntness > 0.92]

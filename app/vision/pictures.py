@@ -11,6 +11,7 @@ from app.vision.regions import outlines
 from app.vision.segment import Leaf
 
 THUMBNAIL_SIDE = 384
+THUMBNAIL_QUALITY = 82
 MAX_POLYGONS = 50
 Outline = list[list[tuple[float, float]]]
 
@@ -45,10 +46,13 @@ def thumbnails_of(rgb: Rgb, leaf: Leaf) -> Thumbnails:
         np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
     ]
     cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
-    return Thumbnails(_jpeg(shrink(cutout, THUMBNAIL_SIDE)), _jpeg(frame), miniature.tobytes())
+    return Thumbnails(
+        jpeg(shrink(cutout, THUMBNAIL_SIDE), THUMBNAIL_QUALITY),
+        jpeg(frame, THUMBNAIL_QUALITY),
+        miniature.tobytes(),
+    )
 
 
-def _jpeg(rgb: Rgb) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])[
-        1
-    ].tobytes()
+def jpeg(rgb: Rgb, quality: int = 90) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -30,9 +30,9 @@ def label(mask: Mask, *, connectivity: int = 8) -> tuple[Labels, Labels]:
     return np.asarray(labels, np.int32), np.asarray(stats, np.int32)
 
 
-def outlines(mask: Mask, *, holes: bool = False) -> list[Points]:
+def outlines(mask: Mask) -> list[Points]:
     """Every pixel along the edge of each part."""
-    found, _ = cv2.findContours(mask, cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return [np.asarray(each[:, 0], np.int32) for each in found]
 
 

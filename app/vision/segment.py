@@ -1,6 +1,7 @@
 """Finding leaves without the model: survey the whole picture coarsely, then trace each leaf finely."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -54,7 +55,7 @@ class Survey:
     leaves: list[Thing]
     """The main one first."""
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether the main leaf lies clear of everything else, so that the backdrop tells its edge."""
         if not self.leaves:
