@@ -22,10 +22,10 @@ ENV PATH=/opt/leafid/venv/bin:$PATH \
 USER 10001
 WORKDIR /data
 # Fetch the model and compile the hot loops now, so that a container needs no network and starts quickly.
-RUN HF_HOME=/tmp/hub python -c "from app.vision.model import Embedder, prepare_model; \
-from app.vision.pipeline import warm_up; warm_up(Embedder(prepare_model()))" \
+RUN HF_HOME=/tmp/hub python -c "from leafid.vision.model.embedder import Embedder; \
+from leafid.vision.model.weights import prepare_model; from leafid.vision.pipeline import warm_up; warm_up(Embedder(prepare_model()))" \
     && rm -r /tmp/hub \
-    && python -c "from app.traits.page import warm_up; warm_up()"
+    && python -c "from leafid.traits.page import warm_up; warm_up()"
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

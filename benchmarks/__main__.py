@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from app.api.server import exit_on_sigterm
-from benchmarks import commands, large_library, latency, searching, throughput
-from benchmarks.bench import Bench
-from benchmarks.table import HEADER
+from benchmarks.speed import commands, large_library, latency, searching, throughput
+from benchmarks.speed.harness.bench import Bench
+from benchmarks.speed.harness.table import HEADER
+from leafid.api.server import exit_on_sigterm
 
 PARTS = {
     "baselines": latency.against_baselines,

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 from alembic import context
 
-from app.core.settings import load_settings
-from app.store.database import connect
-from app.store.tables import metadata
+from leafid.core.settings import load_settings
+from leafid.store.database import connect
+from leafid.store.tables import metadata
 
 with ExitStack() as stack:
     connection = context.config.attributes.get("connection")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from app.service.demo_leaves import SPECIES
-from app.service.pool import Pool
+from leafid.demo.drawings import SPECIES
+from leafid.service.workers.pool import Pool
 from tests import postgres
 from tests.harness import fill, temporary_store
 

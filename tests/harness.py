@@ -13,16 +13,16 @@ from pathlib import Path
 import httpx
 from fastapi.testclient import TestClient
 
-from app.api.factory import create_app
-from app.core.settings import Settings
-from app.service.demo_leaves import SPECIES, leaf_jpeg
-from app.service.runtime import Service
-from app.store.schema import open_database
+from leafid.api.factory import create_app
+from leafid.core.settings import Settings
+from leafid.demo.drawings import SPECIES, leaf_jpeg
+from leafid.service.runtime import Service
+from leafid.store.schema import open_database
 from tests.postgres import free_port
 
 ADMIN_TOKEN = "the-admin-token-of-the-tests"
 ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
-LEAFID = (sys.executable, "-m", "app.cli.main")
+LEAFID = (sys.executable, "-m", "leafid")
 
 leaf = cache(leaf_jpeg)
 

@@ -21,26 +21,26 @@ def main() -> None:
 
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # read when NumPy loads
     from training import accuracy, checks, learning
-    from training.material import NOT_LEAVES, Picture, Workshop, described, gather
+    from training.material import NOT_LEAVES, Example, StepRunner, described, gather
 
     with tempfile.TemporaryDirectory() as scratch:
-        workshop = Workshop(args.keep or Path(scratch), args.workers)
-        material = gather(args.data, workshop)
-        held_out, whole = learning.learn(material, workshop)
+        runner = StepRunner(args.keep or Path(scratch), args.workers)
+        material = gather(args.data, runner)
+        held_out, whole = learning.learn(material, runner)
         if args.ship:
-            learning.ship(whole, material.probes, Path(__file__).parents[1] / "app")
+            learning.ship(whole, material.probes, Path(__file__).parents[1] / "app" / "leafid")
 
-        bench = accuracy.Bench(material.pictures, held_out)
-        others = [Picture(NOT_LEAVES, "", path) for path in args.others]
-        others = workshop.map("others", described, others, probes=material.probes)
+        evaluator = accuracy.Bench(material.pictures, held_out)
+        others = [Example(NOT_LEAVES, "", path) for path in args.others]
+        others = runner.map("others", described, others, probes=material.probes)
         others += [picture for picture in material.pictures if not picture.species and not picture.copy]
-        print(accuracy.ranking_table(bench), flush=True)
-        print(accuracy.confidence_table(bench, others), flush=True)
-        print(accuracy.size_table(bench), flush=True)
-        print(checks.mask_table(material, workshop), flush=True)
-        swedish = accuracy.everything(bench.stock.real["swedish"])
-        changed = {how: workshop.map(how, checks.changed, swedish, how=how) for how in checks.CHANGES}
-        print(accuracy.histogram_table(bench, changed))
+        print(accuracy.ranking_table(evaluator), flush=True)
+        print(accuracy.confidence_table(evaluator, others), flush=True)
+        print(accuracy.size_table(evaluator), flush=True)
+        print(checks.mask_table(material, runner), flush=True)
+        swedish = accuracy.everything(evaluator.datasets.real["swedish"])
+        changed = {how: runner.map(how, checks.changed, swedish, how=how) for how in checks.CHANGES}
+        print(accuracy.histogram_table(evaluator, changed))
 
 
 if __name__ == "__main__":

@@ -6,36 +6,37 @@ from dataclasses import replace
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from app.core.types import Method, Verdict
-from app.search.projection import unit
-from app.search.rows import as_matrix
-from app.study.copies import linked
-from app.study.scorer import Outcomes, calibration_error, score
-from app.vision.pipeline import LEAF_CHANCE, leaf_chance
+from leafid.core.types import Method, Verdict
+from leafid.search.projection import unit
+from leafid.search.rows import as_matrix
+from leafid.study.evaluate.copies import linked
+from leafid.study.evaluate.scorer import Outcomes, calibration_error, score
+from leafid.vision.pipeline import MIN_LEAF_PROBABILITY, leaf_probability
 from training.learning import Weights
-from training.libraries import LAB, PHONE, Shelf, Stock, held_out_first, spare
-from training.material import GROUPS, Picture
+from training.libraries import LAB, PHONE, BySpecies, Datasets, held_out_first, spare
+from training.material import GROUPS, Example
 
-Ask = tuple[list[Picture], Sequence[int]]
+Ask = tuple[list[Example], Sequence[int]]
 """Photos of one plant, and the references to hide from them."""
-Case = Callable[[int], Iterator[tuple[list[Picture], list[Ask]]]]
+Case = Callable[[int], Iterator[tuple[list[Example], list[Ask]]]]
 """Libraries and what is asked of each, for one group of species."""
 MOST_REFERENCES = 20
 
 
-def everything(shelf: Shelf, each: int | None = None) -> list[Picture]:
-    return [picture for name in sorted(shelf) for picture in shelf[name][:each]]
+def everything(by_species: BySpecies, each: int | None = None) -> list[Example]:
+    return [picture for name in sorted(by_species) for picture in by_species[name][:each]]
 
 
-class Bench:
-    def __init__(self, pictures: Sequence[Picture], held_out: Sequence[Weights]) -> None:
+class Evaluator:
+    def __init__(self, pictures: Sequence[Example], held_out: Sequence[Weights]) -> None:
         self.weights = held_out
-        self.stock = Stock(map(self.gated, pictures))
-        self.lab, self.phone = self.stock.real[LAB], self.stock.real[PHONE]
+        self.datasets = Datasets(map(self.gated, pictures))
+        self.lab, self.phone = self.datasets.real[LAB], self.datasets.real[PHONE]
 
-    def gated(self, picture: Picture) -> Picture:
+    def gated(self, picture: Example) -> Example:
         refused = (
-            picture.combined and leaf_chance(picture.combined, self.weights[picture.group].gate) < LEAF_CHANCE
+            picture.combined
+            and leaf_probability(picture.combined, self.weights[picture.group].gate) < MIN_LEAF_PROBABILITY
         )
         return replace(picture, combined=None) if refused else picture
 
@@ -46,8 +47,10 @@ class Bench:
         for group in groups:
             weights = self.weights[group]
             for references, asks in case(group):
-                index = self.stock.index(method, references, weights.projection, weights.calibrations[method])
-                queries = [self.stock.query(method, *ask) for ask in asks if ask[0][0].group == group]
+                index = self.datasets.index(
+                    method, references, weights.projection, weights.calibrations[method]
+                )
+                queries = [self.datasets.query(method, *ask) for ask in asks if ask[0][0].group == group]
                 parts.append(score(index, queries))
         return Outcomes.joined(parts)
 
@@ -55,14 +58,19 @@ class Bench:
         self, *, photos: int = 1, each: int = MOST_REFERENCES, accepted: int | None = None
     ) -> Case:
         """`accepted` photos a species join the scans. The first three and their bursts are not asked."""
-        references, shelves = everything(self.lab, each), list(self.phone.values())
+        references, photos_of_each = everything(self.lab, each), list(self.phone.values())
         if accepted is not None:
             references += everything(self.phone, accepted)
             burst = dict(zip(everything(self.phone), self.bursts(), strict=True))
-            shelves = [
-                [p for p in own if burst[p] not in {burst[first] for first in own[:3]}] for own in shelves
+            photos_of_each = [
+                [p for p in own if burst[p] not in {burst[first] for first in own[:3]}]
+                for own in photos_of_each
             ]
-        asks = [((own * photos)[start : start + photos], ()) for own in shelves for start in range(len(own))]
+        asks = [
+            ((own * photos)[start : start + photos], ())
+            for own in photos_of_each
+            for start in range(len(own))
+        ]
         return lambda group: iter([(references, asks)])
 
     def bursts(self) -> np.ndarray:
@@ -78,10 +86,10 @@ class Bench:
 
     def five_fold(self, source: str, *, together: np.ndarray | None = None, absent: bool = False) -> Case:
         """`absent` hides the query's whole species."""
-        pictures = everything(self.stock.real[source])
+        pictures = everything(self.datasets.real[source])
         folds = (np.arange(len(pictures)) if together is None else together) % 5
 
-        def libraries(group: int) -> Iterator[tuple[list[Picture], list[Ask]]]:
+        def libraries(group: int) -> Iterator[tuple[list[Example], list[Ask]]]:
             for fold in range(5):
                 references = [picture for picture, own in zip(pictures, folds, strict=True) if own != fold]
                 asked = [picture for picture, own in zip(pictures, folds, strict=True) if own == fold]
@@ -92,21 +100,21 @@ class Bench:
 
         return libraries
 
-    def one_left_out(self, source: str, changed: Sequence[Picture] = (), *, hide: bool = True) -> Case:
-        pictures = everything(self.stock.real[source])
+    def one_left_out(self, source: str, changed: Sequence[Example] = (), *, hide: bool = True) -> Case:
+        pictures = everything(self.datasets.real[source])
         place = {picture.path: number for number, picture in enumerate(pictures)}
         return lambda group: iter(
             [(pictures, [([each], [place[each.path]] * hide) for each in changed or pictures])]
         )
 
-    def sized(self, shelf: Shelf, species: int, each: int, *, absent: bool = False) -> Case:
+    def sized(self, by_species: BySpecies, species: int, each: int, *, absent: bool = False) -> Case:
         """Phone photos against random libraries of one size. `absent` hides the query's whole species."""
 
-        def libraries(group: int) -> Iterator[tuple[list[Picture], list[Ask]]]:
+        def libraries(group: int) -> Iterator[tuple[list[Example], list[Ask]]]:
             random = np.random.default_rng([100, group])
             for _ in range(2 if species >= 20 else 8):
-                names = held_out_first(shelf, group, random)[: species + absent]
-                references = [picture for name in names for picture in spare(shelf[name], each, random)]
+                names = held_out_first(by_species, group, random)[: species + absent]
+                references = [picture for name in names for picture in spare(by_species[name], each, random)]
                 used = {picture.path for picture in references}
                 asks: list[Ask] = []
                 for name in names:
@@ -126,13 +134,13 @@ class Bench:
         ]
         return lambda group: iter([(references, asks)])
 
-    def without_leaves(self, others: Sequence[Picture], shelf: Shelf) -> Case:
+    def without_leaves(self, others: Sequence[Example], by_species: BySpecies) -> Case:
         return lambda group: iter(
-            [(everything(shelf, MOST_REFERENCES), [([self.gated(each)], ()) for each in others])]
+            [(everything(by_species, MOST_REFERENCES), [([self.gated(each)], ()) for each in others])]
         )
 
 
-def places_of(species: str, references: Sequence[Picture]) -> list[int]:
+def places_of(species: str, references: Sequence[Example]) -> list[int]:
     return [place for place, picture in enumerate(references) if picture.species == species]
 
 
@@ -154,39 +162,45 @@ def table(*rows: Sequence[object]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"
 
 
-def ranking_table(bench: Bench) -> str:
+def ranking_table(evaluator: Evaluator) -> str:
     cases = {
-        "Scans → phone": bench.lab_to_phone(),
-        "Scans → phone, three photos a query": bench.lab_to_phone(photos=3),
-        "Scans → phone, one scan a species": bench.lab_to_phone(each=1),
-        "Phone → phone, five-fold": bench.five_fold(PHONE),
-        "The same, near-duplicates in one fold": bench.five_fold(PHONE, together=bench.bursts()),
-        "Flavia, five-fold": bench.five_fold("flavia-grey"),
-        "Swedish, five-fold": bench.five_fold("swedish"),
-        "Two photos of the species, two of the others": bench.uneven(2, 2),
-        "Two photos of the species, all of the others": bench.uneven(2, 999),
+        "Scans → phone": evaluator.lab_to_phone(),
+        "Scans → phone, three photos a query": evaluator.lab_to_phone(photos=3),
+        "Scans → phone, one scan a species": evaluator.lab_to_phone(each=1),
+        "Phone → phone, five-fold": evaluator.five_fold(PHONE),
+        "The same, near-duplicates in one fold": evaluator.five_fold(PHONE, together=evaluator.bursts()),
+        "Flavia, five-fold": evaluator.five_fold("flavia-grey"),
+        "Swedish, five-fold": evaluator.five_fold("swedish"),
+        "Two photos of the species, two of the others": evaluator.uneven(2, 2),
+        "Two photos of the species, all of the others": evaluator.uneven(2, 999),
     } | {
-        f"Scans and {count} accepted photos a species → other photos": bench.lab_to_phone(accepted=count)
+        f"Scans and {count} accepted photos a species → other photos": evaluator.lab_to_phone(accepted=count)
         for count in (0, 1, 3)
     }
     rows = []
     for name, case in cases.items():
-        tuned, aside = bench.run(case, groups=range(GROUPS - 1)), bench.run(case, groups=[GROUPS - 1])
+        tuned, aside = evaluator.run(case, groups=range(GROUPS - 1)), evaluator.run(case, groups=[GROUPS - 1])
         both = Outcomes.joined([tuned, aside])
-        rows.append((name, len(both), tops(both), tops(aside), tops(bench.run(case, Method.HISTOGRAMS))))
+        rows.append((name, len(both), tops(both), tops(aside), tops(evaluator.run(case, Method.HISTOGRAMS))))
     return table(("Top-1 / top-5", "Queries", "`combined`", "The group kept aside", "`histograms`"), *rows)
 
 
-def confidence_table(bench: Bench, others: Sequence[Picture]) -> str:
+def confidence_table(evaluator: Evaluator, others: Sequence[Example]) -> str:
     columns = []
     for method in Method:
-        phone, lab = bench.run(bench.five_fold(PHONE), method), bench.run(bench.lab_to_phone(), method)
-        absent = bench.run(bench.five_fold(PHONE, absent=True), method)
+        phone, lab = (
+            evaluator.run(evaluator.five_fold(PHONE), method),
+            evaluator.run(evaluator.lab_to_phone(), method),
+        )
+        absent = evaluator.run(evaluator.five_fold(PHONE, absent=True), method)
         truth = np.arange(len(phone) + len(absent)) < len(phone)
-        leaves = [picture for shelf in bench.stock.real.values() for picture in everything(shelf)]
+        leaves = [
+            picture for by_species in evaluator.datasets.real.values() for picture in everything(by_species)
+        ]
         area = roc_auc_score(truth, np.append(phone.score, absent.score))
         fooled = [
-            bench.run(bench.without_leaves(others, shelf), method) for shelf in (bench.phone, bench.lab)
+            evaluator.run(evaluator.without_leaves(others, by_species), method)
+            for by_species in (evaluator.phone, evaluator.lab)
         ]
         refused = np.mean([not getattr(each, method) for each in leaves])
         columns.append(
@@ -207,13 +221,14 @@ def confidence_table(bench: Bench, others: Sequence[Picture]) -> str:
     )
 
 
-def size_table(bench: Bench) -> str:
+def size_table(evaluator: Evaluator) -> str:
     rows = []
-    for kind, shelf in (("Photos", bench.phone), ("Scans", bench.lab)):
-        for species in (1, 5, 20, len(shelf)):
+    for kind, by_species in (("Photos", evaluator.phone), ("Scans", evaluator.lab)):
+        for species in (1, 5, 20, len(by_species)):
             for each in (2, MOST_REFERENCES):
                 known, absent = (
-                    bench.run(bench.sized(shelf, species, each, absent=flag)) for flag in (False, True)
+                    evaluator.run(evaluator.sized(by_species, species, each, absent=flag))
+                    for flag in (False, True)
                 )
                 rows.append(
                     (
@@ -238,15 +253,17 @@ def size_table(bench: Bench) -> str:
     return table(head, *rows)
 
 
-def histogram_table(bench: Bench, changed: dict[str, list[Picture]]) -> str:
-    cases = {source: bench.one_left_out(source) for source in ("flavia-grey", "swedish", "leafsnap-field")}
-    cases |= {
-        f"swedish, the query {how}": bench.one_left_out("swedish", each) for how, each in changed.items()
+def histogram_table(evaluator: Evaluator, changed: dict[str, list[Example]]) -> str:
+    cases = {
+        source: evaluator.one_left_out(source) for source in ("flavia-grey", "swedish", "leafsnap-field")
     }
-    cases["The same, the unhalved leaf left in"] = bench.one_left_out(
+    cases |= {
+        f"swedish, the query {how}": evaluator.one_left_out("swedish", each) for how, each in changed.items()
+    }
+    cases["The same, the unhalved leaf left in"] = evaluator.one_left_out(
         "swedish", changed["halved"], hide=False
     )
     return table(
         ("Leave-one-out", "`histograms`, top-1 / top-5"),
-        *((name, tops(bench.run(case, Method.HISTOGRAMS))) for name, case in cases.items()),
+        *((name, tops(evaluator.run(case, Method.HISTOGRAMS))) for name, case in cases.items()),
     )

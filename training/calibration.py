@@ -1,4 +1,4 @@
-"""Fitting the network that turns a search's evidence into chances."""
+"""Fitting the network that turns a search's evidence into probabilities."""
 
 import warnings
 from collections.abc import Sequence
@@ -10,13 +10,13 @@ from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from app.search.confidence import WEIGHED, Calibration, Evidence
+from leafid.search.confidence import WEIGHED, Calibration, Evidence
 
 RIGHT, OTHER, UNKNOWN = range(3)
 
 
 @dataclass(frozen=True)
-class Trial:
+class SimulatedSearch:
     evidence: Evidence
     place: int
     """Of the true species in the evidence; WEIGHED if further down; -1 if it is not in the library."""
@@ -26,7 +26,7 @@ class Trial:
         return UNKNOWN if self.place < 0 else OTHER if self.place else RIGHT
 
 
-def learn_calibration(trials: Sequence[Trial]) -> Calibration:
+def learn_calibration(trials: Sequence[SimulatedSearch]) -> Calibration:
     inputs = np.array([trial.evidence.inputs() for trial in trials])
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
     network = MLPClassifier(

@@ -8,20 +8,20 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from app.core.arrays import Floats
-from app.core.errors import NoLeafError
-from app.core.types import Method
-from app.vision.decode import decode
-from app.vision.pictures import jpeg
-from app.vision.pipeline import describe, leaf_mask
+from leafid.core.arrays import Floats
+from leafid.core.errors import NoLeafError
+from leafid.core.types import Method
+from leafid.vision.decode.decoder import decode
+from leafid.vision.pipeline import describe, leaf_mask
+from leafid.vision.thumbnails import jpeg
 from training.accuracy import table
-from training.material import GROUPS, Material, Picture, Workshop, embedder_with, mask_of
+from training.material import GROUPS, Example, Material, StepRunner, embedder_with, mask_of
 from training.probes import learn_probes
 
 CHANGES = ("turned by a random angle", "mirrored", "halved")
 
 
-def changed(picture: Picture, how: str) -> Picture:
+def changed(picture: Example, how: str) -> Example:
     image = Image.fromarray(decode(picture.path.read_bytes()).rgb)
     if how == "mirrored":
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
@@ -40,7 +40,7 @@ def changed(picture: Picture, how: str) -> Picture:
     return replace(picture, histograms=None)
 
 
-def overlaps(picture: Picture, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
+def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
     """IoU with the set's own mask: with the model, without it, and by the paper's EM."""
     truth = decode(mask_of(picture).read_bytes()).rgb[..., 0] > 127
     found = []
@@ -52,12 +52,12 @@ def overlaps(picture: Picture, probes: Sequence[Mapping[str, Floats]]) -> list[f
     return found
 
 
-def mask_table(material: Material, workshop: Workshop) -> str:
+def mask_table(material: Material, runner: StepRunner) -> str:
     masked = [each for each in material.pictures if each.species and not each.copy and mask_of(each)]
     probes = [
         learn_probes([scene for scene in material.scenes if scene.group != group]) for group in range(GROUPS)
     ]
-    found = np.array(workshop.map("masks", overlaps, masked, probes=probes))
+    found = np.array(runner.map("masks", overlaps, masked, probes=probes))
     sources = np.array([picture.source for picture in masked])
     rows = [
         (each, np.sum(sources == each), *(f"{iou:.3f}" for iou in found[sources == each].mean(axis=0)))

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from app.core.arrays import Floats, Rgb
-from app.vision.decode import resize
-from app.vision.pictures import jpeg
-from app.vision.segment import Leaf
+from leafid.core.arrays import Floats, Rgb
+from leafid.vision.decode.resize import resize
+from leafid.vision.segment.survey import Cutout
+from leafid.vision.thumbnails import jpeg
 
 
 def _waves(random: np.random.Generator, size: tuple[int, int], cells: int) -> Floats:
@@ -15,7 +15,7 @@ def _waves(random: np.random.Generator, size: tuple[int, int], cells: int) -> Fl
     )
 
 
-def rephotographed(leaf: Leaf, random: np.random.Generator) -> bytes:
+def rephotographed(leaf: Cutout, random: np.random.Generator) -> bytes:
     """The leaf pressed and small in a scan, or bent, dim, glossy and shadowed in a snapshot."""
     snapshot = random.random() < 0.55
     side = int(np.exp(random.uniform(*np.log((130, 480) if snapshot else (45, 260)))))

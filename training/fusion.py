@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag, eigh
 
-from app.core.arrays import Floats
-from app.core.descriptors import COMBINED_PARTS
-from app.search.projection import DESCRIPTORS, SIGNATURE_LENGTH, Projection
-from app.search.rows import as_matrix
-from training.material import DRAWN, Picture
+from leafid.core.arrays import Floats
+from leafid.core.descriptors import COMBINED_PARTS
+from leafid.search.projection import DESCRIPTORS, SIGNATURE_LENGTH, Projection
+from leafid.search.rows import as_matrix
+from training.material import DRAWN, Example
 from training.probes import fit_logistic
 
 PARTS = {"embedding": (1.0, 900), "form": (0.7, 74), "shape": (0.7, 200), "texture": (0.35, 120)}
@@ -18,7 +18,7 @@ LENGTH = 384
 SHRINKAGE = 2e-4  # of the whole spread within species, added in every direction
 
 
-def _descriptors(pictures: Sequence[Picture]) -> Floats:
+def _descriptors(pictures: Sequence[Example]) -> Floats:
     return as_matrix([picture.combined for picture in pictures]).astype(np.float32)
 
 
@@ -37,7 +37,7 @@ def _discriminants(centred: Floats, labels: np.ndarray, count: int) -> Floats:
     return directions[:, -count:]
 
 
-def learn_fusion(pictures: Sequence[Picture]) -> tuple[Projection, Floats]:
+def learn_fusion(pictures: Sequence[Example]) -> tuple[Projection, Floats]:
     """The projection and the gate."""
     pictures = [picture for picture in pictures if picture.combined]
     real = np.array([bool(picture.species) and picture.source != DRAWN for picture in pictures])

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app.core.arrays import Floats
-from app.core.types import Method
-from app.search.confidence import Calibration
-from app.search.projection import Projection
-from training.calibration import Trial, learn_calibration
+from leafid.core.arrays import Floats
+from leafid.core.types import Method
+from leafid.search.confidence import Calibration
+from leafid.search.projection import Projection
+from training.calibration import SimulatedSearch, learn_calibration
 from training.fusion import learn_fusion
-from training.libraries import Stock, trials
-from training.material import GROUPS, Material, Workshop
+from training.libraries import Datasets, trials
+from training.material import GROUPS, Material, StepRunner
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,22 @@ class Weights:
     calibrations: dict[Method, Calibration]
 
 
-def _without(group: int, material: Material) -> tuple[Projection, Floats, dict[Method, list[Trial]]]:
+def _without(
+    group: int, material: Material
+) -> tuple[Projection, Floats, dict[Method, list[SimulatedSearch]]]:
     """The group after the last holds nothing, and so gives the weights to ship."""
     projection, gate = learn_fusion([picture for picture in material.pictures if picture.group != group])
-    stock = Stock(material.pictures)
+    datasets = Datasets(material.pictures)
     return (
         projection,
         gate,
-        {each: trials(stock, each, group, projection) if group < GROUPS else [] for each in Method},
+        {each: trials(datasets, each, group, projection) if group < GROUPS else [] for each in Method},
     )
 
 
-def _calibrated(group: int, learned: list[tuple[Projection, Floats, dict[Method, list[Trial]]]]) -> Weights:
+def _calibrated(
+    group: int, learned: list[tuple[Projection, Floats, dict[Method, list[SimulatedSearch]]]]
+) -> Weights:
     others = [each[2] for number, each in enumerate(learned) if number != group]
     calibrations = {
         method: learn_calibration([t for each in others for t in each[method]]) for method in Method
@@ -41,11 +45,11 @@ def _calibrated(group: int, learned: list[tuple[Projection, Floats, dict[Method,
     return Weights(*learned[group][:2], calibrations)
 
 
-def learn(material: Material, workshop: Workshop) -> tuple[list[Weights], Weights]:
+def learn(material: Material, runner: StepRunner) -> tuple[list[Weights], Weights]:
     """The weights that have not seen each group, and those that have seen all."""
     groups = range(GROUPS + 1)
-    learned = workshop.map("fusions", _without, groups, material=Material([], {}, material.pictures))
-    *held_out, whole = workshop.map("calibrations", _calibrated, groups, learned=learned)
+    learned = runner.map("fusions", _without, groups, material=Material([], {}, material.pictures))
+    *held_out, whole = runner.map("calibrations", _calibrated, groups, learned=learned)
     return held_out, whole
 
 

@@ -6,28 +6,28 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from app.core.types import Method
-from app.search.combined import CombinedIndex
-from app.search.confidence import WEIGHED, Calibration
-from app.search.histograms import HistogramIndex
-from app.search.index import Index
-from app.search.projection import Projection
-from app.study.scorer import Query
-from training.calibration import Trial
-from training.material import Picture
+from leafid.core.types import Method
+from leafid.search.combined import CombinedIndex
+from leafid.search.confidence import WEIGHED, Calibration
+from leafid.search.histograms import HistogramIndex
+from leafid.search.index import Index
+from leafid.search.projection import Projection
+from leafid.study.evaluate.scorer import LabelledQuery
+from training.calibration import SimulatedSearch
+from training.material import Example
 
 LAB, PHONE = "leafsnap-small-lab", "leafsnap-small-field"
 LIBRARIES_PER_GROUP = 320
 QUERIES_PER_LIBRARY = 30
 
-Shelf = dict[str, list[Picture]]
+BySpecies = dict[str, list[Example]]
 """Pictures by species."""
 
 
-class Stock:
-    def __init__(self, pictures: Iterable[Picture]) -> None:
-        self.real: dict[str, Shelf] = defaultdict(lambda: defaultdict(list))
-        self.made: dict[str, Shelf] = defaultdict(lambda: defaultdict(list))
+class Datasets:
+    def __init__(self, pictures: Iterable[Example]) -> None:
+        self.real: dict[str, BySpecies] = defaultdict(lambda: defaultdict(list))
+        self.made: dict[str, BySpecies] = defaultdict(lambda: defaultdict(list))
         self.number: dict[str, int] = {}
         for picture in pictures:
             if picture.species and picture.path:
@@ -35,7 +35,7 @@ class Stock:
                 self.number.setdefault(picture.species, len(self.number))
 
     def index(
-        self, method: Method, references: Sequence[Picture], projection: Projection, calibration: Calibration
+        self, method: Method, references: Sequence[Example], projection: Projection, calibration: Calibration
     ) -> Index:
         """Its reference ids are places in `references`."""
         index = (
@@ -48,53 +48,55 @@ class Stock:
         index.add(places, species, [getattr(references[place], method) for place in places])
         return index
 
-    def query(self, method: Method, photos: Sequence[Picture], exclude: Sequence[int] = ()) -> Query:
+    def query(self, method: Method, photos: Sequence[Example], exclude: Sequence[int] = ()) -> LabelledQuery:
         descriptors = [getattr(photo, method) for photo in photos if getattr(photo, method)]
-        return Query(descriptors, self.number.get(photos[0].species, -2), exclude)
+        return LabelledQuery(descriptors, self.number.get(photos[0].species, -2), exclude)
 
 
 def some(items: Sequence, count: int, random: np.random.Generator) -> list:
     return [items[place] for place in random.permutation(len(items))[:count]]
 
 
-def spare(pictures: Sequence[Picture], count: int, random: np.random.Generator) -> list[Picture]:
+def spare(pictures: Sequence[Example], count: int, random: np.random.Generator) -> list[Example]:
     """Some of a species' pictures as references, leaving a fifth to ask with."""
     return some(pictures, min(count, max(1, len(pictures) * 4 // 5)), random)
 
 
-def held_out_first(shelf: Shelf, group: int, random: np.random.Generator) -> list[str]:
+def held_out_first(by_species: BySpecies, group: int, random: np.random.Generator) -> list[str]:
     """All species at random, those of the group before the others."""
-    return sorted(some(sorted(shelf), len(shelf), random), key=lambda name: shelf[name][0].group != group)
+    return sorted(
+        some(sorted(by_species), len(by_species), random), key=lambda name: by_species[name][0].group != group
+    )
 
 
-def trials(stock: Stock, method: Method, group: int, projection: Projection) -> list[Trial]:
+def trials(datasets: Datasets, method: Method, group: int, projection: Projection) -> list[SimulatedSearch]:
     """Searches for the species of one group, in libraries of many kinds and sizes."""
     random = np.random.default_rng(group)
     uncalibrated = SimpleNamespace(rank=lambda evidence, k: evidence)
-    sources = sorted(stock.real)
+    sources = sorted(datasets.real)
     found = []
     for _ in range(LIBRARIES_PER_GROUP):
         source = sources[random.integers(len(sources))]
-        shelf, asked = [
-            (stock.real[LAB], stock.real[PHONE]),
-            (stock.real[PHONE], stock.real[PHONE]),
-            (stock.real[source], stock.real[source]),
-            (stock.real[source], stock.made[source]),
+        by_species, asked = [
+            (datasets.real[LAB], datasets.real[PHONE]),
+            (datasets.real[PHONE], datasets.real[PHONE]),
+            (datasets.real[source], datasets.real[source]),
+            (datasets.real[source], datasets.made[source]),
         ][random.choice(4, p=[0.36, 0.36, 0.16, 0.12])]
         size = random.choice([1, 2, 5, 5, 10, 20, 20, 40, 99, 99, 99])
-        names = held_out_first(shelf, group, random)
-        left_out = names[: max(1, sum(shelf[name][0].group == group for name in names) // 6)]
+        names = held_out_first(by_species, group, random)
+        left_out = names[: max(1, sum(by_species[name][0].group == group for name in names) // 6)]
         species = names[len(left_out) :][:size]
-        known = [name for name in species if shelf[name][0].group == group]
+        known = [name for name in species if by_species[name][0].group == group]
         if not known:
             continue
         depths = random.choice([1, 2, 2, 3, 5, 10, 20, 20, 60], len(species) if random.random() < 0.25 else 1)
         references = [
             picture
             for name, depth in zip(species, np.resize(depths, len(species)), strict=True)
-            for picture in spare(shelf[name], depth, random)
+            for picture in spare(by_species[name], depth, random)
         ]
-        index = stock.index(method, references, projection, uncalibrated)
+        index = datasets.index(method, references, projection, uncalibrated)
         used = {picture.path for picture in references}
         # The smaller a library, the likelier that a leaf is of none of its species.
         unknown_share = np.interp(len(species), [1, 5, 20, 70], [0.5, 0.25, 0.17, 0.04])
@@ -102,8 +104,8 @@ def trials(stock: Stock, method: Method, group: int, projection: Projection) -> 
             name = random.choice(left_out if random.random() < unknown_share else known)
             photos = [picture for picture in asked[name] if picture.path not in used]
             photos = some(photos, random.choice([1, 2, 3, 5], p=[0.76, 0.08, 0.1, 0.06]), random)
-            if len(index) and photos and (query := stock.query(method, photos)).descriptors:
+            if len(index) and photos and (query := datasets.query(method, photos)).descriptors:
                 evidence = index.search(query.descriptors, k=1)
                 places = [*np.flatnonzero(evidence.species_ids == query.species), WEIGHED]
-                found.append(Trial(evidence, -1 if name in left_out else int(places[0])))
+                found.append(SimulatedSearch(evidence, -1 if name in left_out else int(places[0])))
     return found

@@ -16,17 +16,19 @@ from typing import Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from app.core.arrays import Floats
-from app.core.descriptors import COMBINED_BYTES
-from app.core.errors import NoLeafError
-from app.core.types import Method
-from app.service.demo_leaves import SPECIES, leaf_jpeg
-from app.vision.clutter import PIXEL_SIDE, patch_tokens
-from app.vision.decode import decode, resize
-from app.vision.model import Embedder, prepare_model
-from app.vision.pipeline import describe, warm_up
-from app.vision.scene import Scene
-from app.vision.segment import survey
+from leafid.core.arrays import Floats
+from leafid.core.descriptors import COMBINED_BYTES
+from leafid.core.errors import NoLeafError
+from leafid.core.types import Method
+from leafid.demo.drawings import SPECIES, leaf_jpeg
+from leafid.vision.decode.decoder import decode
+from leafid.vision.decode.resize import resize
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.weights import prepare_model
+from leafid.vision.pipeline import describe, warm_up
+from leafid.vision.scene import Scene
+from leafid.vision.segment.patch_probes import PIXEL_SIDE, patch_tokens
+from leafid.vision.segment.survey import survey
 from training import degrade
 from training.probes import Masked, learn_probes, pasted
 
@@ -40,7 +42,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Picture:
+class Example:
     source: str
     """The set that it belongs to."""
     species: str
@@ -64,17 +66,17 @@ def group_of(name: str) -> int:
     return zlib.crc32(f"{genus} {epithet[:5]}".encode()) % GROUPS
 
 
-def list_pictures(data: Path) -> list[Picture]:
+def list_pictures(data: Path) -> list[Example]:
     """Every `<set>/<species>/<file>`, in a fixed shuffled order."""
     paths = sorted(path for path in data.glob("*/*/*") if not path.parts[-3].endswith("-masks"))
     paths = [paths[each] for each in np.random.default_rng(0).permutation(len(paths))]
     return [
-        Picture(path.parts[-3], "" if path.parts[-3] == NOT_LEAVES else path.parts[-2], path)
+        Example(path.parts[-3], "" if path.parts[-3] == NOT_LEAVES else path.parts[-2], path)
         for path in paths
     ]
 
 
-def made_pictures(pictures: Sequence[Picture]) -> list[Picture]:
+def made_pictures(pictures: Sequence[Example]) -> list[Example]:
     taken: dict[tuple[str, str], int] = defaultdict(int)
     made = []
     for picture in pictures:
@@ -83,11 +85,11 @@ def made_pictures(pictures: Sequence[Picture]) -> list[Picture]:
             made += [replace(picture, copy=copy) for copy in (1, 2, 3)]
         elif taken[picture.source, picture.species] <= COPIES_PER_SPECIES:
             made.append(replace(picture, copy=1))
-    made += [Picture(NOT_LEAVES, "", None, copy) for copy in range(1, 201)]
-    return made + [Picture(DRAWN, species, None, copy) for species in SPECIES for copy in range(1000, 1015)]
+    made += [Example(NOT_LEAVES, "", None, copy) for copy in range(1, 201)]
+    return made + [Example(DRAWN, species, None, copy) for species in SPECIES for copy in range(1000, 1015)]
 
 
-def mask_of(picture: Picture) -> Path | None:
+def mask_of(picture: Example) -> Path | None:
     """The file of the same name in `<set>-masks`."""
     if picture.path is None:
         return None
@@ -95,7 +97,7 @@ def mask_of(picture: Picture) -> Path | None:
     return next(folder.glob(f"{picture.path.stem}.*"), None)
 
 
-class Workshop:
+class StepRunner:
     """Runs jobs on every core, and keeps their results in a folder."""
 
     def __init__(self, folder: Path, workers: int | None) -> None:
@@ -124,7 +126,7 @@ def embedder_with(learned: Mapping[str, Floats]) -> Embedder:
     return _model()
 
 
-def _bytes_of(picture: Picture, embedder: Embedder) -> bytes:
+def _bytes_of(picture: Example, embedder: Embedder) -> bytes:
     random = np.random.default_rng(
         [zlib.crc32(picture.path.name.encode()) if picture.path else 0, picture.copy]
     )
@@ -138,7 +140,7 @@ def _bytes_of(picture: Picture, embedder: Embedder) -> bytes:
     return degrade.rephotographed(Scene(data).leaf(embedder), random)
 
 
-def described(picture: Picture, probes: Mapping[str, Floats]) -> Picture:
+def described(picture: Example, probes: Mapping[str, Floats]) -> Example:
     """By the server's own pipeline, with a gate that refuses nothing."""
     embedder = embedder_with({**probes, "gate": np.zeros(COMBINED_BYTES + 1, np.float32)})
     with suppress(NoLeafError):
@@ -152,7 +154,7 @@ def described(picture: Picture, probes: Mapping[str, Floats]) -> Picture:
     return picture
 
 
-def masked_scene(picture: Picture) -> Masked | None:
+def masked_scene(picture: Example) -> Masked | None:
     """A masked photo, if its backdrop is cluttered."""
     rgb = decode(picture.path.read_bytes(), max_side=PIXEL_SIDE).rgb
     if survey(rgb).is_plain:
@@ -161,7 +163,7 @@ def masked_scene(picture: Picture) -> Masked | None:
     return Masked(rgb, mask.astype(np.uint8), patch_tokens(rgb, _model()), picture.group)
 
 
-def pasted_scene(number: int, pictures: Sequence[Picture]) -> Masked:
+def pasted_scene(number: int, pictures: Sequence[Example]) -> Masked:
     """Leaves of one group, on bark or on patches of colour."""
     random = np.random.default_rng(number)
     own = [picture for picture in pictures if picture.group == number % GROUPS]
@@ -194,19 +196,19 @@ def pasted_scene(number: int, pictures: Sequence[Picture]) -> Masked:
 class Material:
     scenes: list[Masked]
     probes: dict[str, Floats]
-    pictures: list[Picture]
+    pictures: list[Example]
 
 
-def gather(data: Path, workshop: Workshop) -> Material:
+def gather(data: Path, runner: StepRunner) -> Material:
     pictures = list_pictures(data)
     masked = [picture for picture in pictures if picture.species and mask_of(picture)]
-    found = workshop.map("masked", masked_scene, masked)
+    found = runner.map("masked", masked_scene, masked)
     scenes = [scene for scene in found if scene]
     cluttered = {picture.path for picture, scene in zip(masked, found, strict=True) if scene}
     plain = [picture for picture in pictures if picture.path not in cluttered]
-    scenes += workshop.map("pasted", pasted_scene, range(PASTED_SCENES), pictures=plain)
+    scenes += runner.map("pasted", pasted_scene, range(PASTED_SCENES), pictures=plain)
     probes = learn_probes(scenes)
-    real = workshop.map("real", described, pictures, probes=probes)
+    real = runner.map("real", described, pictures, probes=probes)
     return Material(
-        scenes, probes, real + workshop.map("made", described, made_pictures(pictures), probes=probes)
+        scenes, probes, real + runner.map("made", described, made_pictures(pictures), probes=probes)
     )

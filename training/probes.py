@@ -7,10 +7,16 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from app.core.arrays import Floats, Mask, Rgb
-from app.vision.clutter import PIXEL_SIDE, chances_by, patch_chances, patch_inputs, pixel_inputs
-from app.vision.decode import resize
-from app.vision.segment import Leaf
+from leafid.core.arrays import Floats, Mask, Rgb
+from leafid.vision.decode.resize import resize
+from leafid.vision.segment.patch_probes import (
+    PIXEL_SIDE,
+    logistic,
+    patch_inputs,
+    patch_probabilities,
+    pixel_inputs,
+)
+from leafid.vision.segment.survey import Cutout
 
 PIXELS_PER_SCENE = 600
 
@@ -23,7 +29,7 @@ class Masked:
     group: int
 
 
-def pasted(leaves: Sequence[Leaf], ground: Rgb, random: np.random.Generator) -> tuple[Rgb, Mask]:
+def pasted(leaves: Sequence[Cutout], ground: Rgb, random: np.random.Generator) -> tuple[Rgb, Mask]:
     """The last leaf over the others on `ground`, sometimes lying on a drawn hand or held by its thumb."""
     side = PIXEL_SIDE
     size = [(side, side), (side, side * 3 // 4), (side * 3 // 4, side)][random.integers(3)]
@@ -35,7 +41,7 @@ def pasted(leaves: Sequence[Leaf], ground: Rgb, random: np.random.Generator) -> 
         scene[:] *= 1 - random.uniform(0, 0.5) * shadow[..., None]
         scene[:] += (colours - scene) * alpha[..., None]
 
-    def put(leaf: Leaf, at: Floats, length: float) -> Floats:
+    def put(leaf: Cutout, at: Floats, length: float) -> Floats:
         small = (
             max(1, round(leaf.rgb.shape[1] * length / max(leaf.mask.shape))),
             max(1, round(leaf.rgb.shape[0] * length / max(leaf.mask.shape))),
@@ -110,10 +116,9 @@ def learn_probes(scenes: Sequence[Masked]) -> dict[str, Floats]:
     plain = [patch_inputs(scene.tokens) for scene in scenes]
     probes = {"first": fit(plain, labels, 1.0, 80)}
     informed = [
-        patch_inputs(s.tokens, chances_by(each, probes["first"]))
-        for s, each in zip(scenes, plain, strict=True)
+        patch_inputs(s.tokens, logistic(each, probes["first"])) for s, each in zip(scenes, plain, strict=True)
     ]
     probes["second"] = fit(informed, labels, 1.0, 80)
-    pixels = [pixel_inputs(scene.rgb, patch_chances(scene.tokens, probes)) for scene in scenes[::2]]
+    pixels = [pixel_inputs(scene.rgb, patch_probabilities(scene.tokens, probes)) for scene in scenes[::2]]
     probes["pixel"] = fit(pixels, [scene.mask for scene in scenes[::2]], 1.0, PIXELS_PER_SCENE)
     return probes

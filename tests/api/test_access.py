@@ -5,9 +5,9 @@ import time
 import pytest
 from PIL import ExifTags, Image
 
-from app.core.roles import Role
-from app.service.access import create_key, make_first_token
-from app.store import keys
+from leafid.core.roles import Role
+from leafid.service.access import create_key, make_first_token
+from leafid.store import keys
 from tests.harness import (
     ADMIN,
     ADMIN_TOKEN,

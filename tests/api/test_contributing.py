@@ -1,7 +1,7 @@
 import pytest
 
-from app.core.roles import Role
-from app.service.access import create_key
+from leafid.core.roles import Role
+from leafid.service.access import create_key
 from tests.harness import ADMIN, bearer, contribute, fill, identify, leaf
 
 OVAL, HEART, STAR = "Drawn oval", "Drawn heart", "Drawn star"

@@ -4,7 +4,7 @@ import math
 import pytest
 from PIL import Image
 
-from app.service.demo_leaves import SPECIES
+from leafid.demo.drawings import SPECIES
 from tests.harness import fill, identify, leaf
 
 STAR = "Drawn star"

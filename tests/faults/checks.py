@@ -2,10 +2,10 @@ import hashlib
 
 from sqlalchemy import func, select
 
-from app.core.descriptors import VERSIONS
-from app.core.types import Method
-from app.service.mirror import Mirror
-from app.store import references, tables
+from leafid.core.descriptors import VERSIONS
+from leafid.core.types import Method
+from leafid.service.library.mirror import Mirror
+from leafid.store import references, tables
 
 
 def whole_references(database):

@@ -9,10 +9,10 @@ from contextlib import suppress
 import httpx
 from sqlalchemy import update
 
-from app.core.descriptors import VERSIONS
-from app.core.types import Method
-from app.service.demo_leaves import SPECIES
-from app.store import tables
+from leafid.core.descriptors import VERSIONS
+from leafid.core.types import Method
+from leafid.demo.drawings import SPECIES
+from leafid.store import tables
 from tests.faults.checks import count, whole_references
 from tests.harness import add, copy_of, eventually, identify, is_running, leaf
 

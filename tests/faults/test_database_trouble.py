@@ -4,10 +4,10 @@ import subprocess
 import pytest
 from sqlalchemy import text
 
-from app.core.roles import Role
-from app.service.access import create_key
-from app.store import tables
-from app.store.database import connect
+from leafid.core.roles import Role
+from leafid.service.access import create_key
+from leafid.store import tables
+from leafid.store.database import connect
 from tests import postgres
 from tests.faults.checks import whole_references
 from tests.harness import ADMIN, add, bearer, eventually, fill, identify, leaf, temporary_store

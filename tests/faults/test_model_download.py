@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from huggingface_hub import hf_hub_download
 
-from app.vision.model import REPOSITORY, WEIGHTS_FILE, WEIGHTS_SHA256
+from leafid.vision.model.weights import REPOSITORY, WEIGHTS_FILE, WEIGHTS_SHA256
 from tests.harness import LEAFID, eventually
 
-LOAD = [sys.executable, "-c", "from app.vision.model import load_weights; load_weights()"]
+LOAD = [sys.executable, "-c", "from leafid.vision.model.weights import load_weights; load_weights()"]
 
 
 class Hub(BaseHTTPRequestHandler):

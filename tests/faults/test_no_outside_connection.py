@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from app.vision.model import prepare_model
+from leafid.vision.model.weights import prepare_model
 from tests.harness import fill, identify, leaf
 
 # Every Python process of the server loads this as it starts.

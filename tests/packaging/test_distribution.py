@@ -11,7 +11,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from app.service.demo_leaves import SPECIES, write_library
+from leafid.demo.drawings import SPECIES, write_library
 from tests.harness import identify, leaf
 
 ROOT = Path(__file__).parents[2]
@@ -25,7 +25,7 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_file_of_the_package_and_the_migrations(wheel):
     expected = {
-        f"app/{path.relative_to(ROOT).as_posix().removeprefix('app/')}"
+        f"leafid/{path.relative_to(ROOT).as_posix().removeprefix('app/leafid/')}"
         for top in ("app", "migrations")
         for path in (ROOT / top).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts and not path.name.startswith(".")
@@ -39,7 +39,7 @@ def install(installation, wheel, folder):
     if installation == "wheel without dependencies":
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(folder)
-        return ["env", f"PYTHONPATH={folder}", sys.executable, "-m", "app.cli.main"]
+        return ["env", f"PYTHONPATH={folder}", sys.executable, "-m", "leafid"]
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     source = wheel if installation == "wheel" else f"git+{ROOT.as_uri()}"
     subprocess.run([folder / "bin/pip", "install", "--quiet", "--no-compile", source], check=True)

@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from app.service.demo_leaves import SPECIES
+from leafid.demo.drawings import SPECIES
 from tests import harness
 from tests.harness import ADMIN, add, eventually, identify, leaf
 from tests.postgres import free_port

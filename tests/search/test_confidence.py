@@ -5,12 +5,13 @@ import contextlib
 import numpy as np
 import pytest
 
-from app.core.errors import NoLeafError
-from app.core.types import Method, Verdict
-from app.search.index import new_index
-from app.service.demo_leaves import SPECIES, leaf_jpeg
-from app.vision.model import Embedder, prepare_model
-from app.vision.pipeline import describe
+from leafid.core.errors import NoLeafError
+from leafid.core.types import Method, Verdict
+from leafid.demo.drawings import SPECIES, leaf_jpeg
+from leafid.search.index import new_index
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.weights import prepare_model
+from leafid.vision.pipeline import describe
 from tests.vision.scenes import SCENES, png
 
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
-from app.core.arrays import shipped_weights
-from app.core.descriptors import COMBINED_PARTS, SHAPE_BYTES
-from app.core.types import Method, Verdict
-from app.search import combined
-from app.search.index import new_index
+from leafid.core.arrays import shipped_weights
+from leafid.core.descriptors import COMBINED_PARTS, SHAPE_BYTES
+from leafid.core.types import Method, Verdict
+from leafid.search import combined
+from leafid.search.index import new_index
 
 SPECIES = 12
 
 
 def made_up(method, count, seed=0, species=SPECIES):
     """Descriptors scattered around a centre for each species, and their species."""
-    mean = shipped_weights("app.search")["mean"]
+    mean = shipped_weights("leafid.search")["mean"]
     mean = mean if method is Method.COMBINED else mean[COMBINED_PARTS["shape"].start :]
     centres = mean + np.random.default_rng(99).normal(0, 9, (species, len(mean)))
     labels = np.arange(count) % species

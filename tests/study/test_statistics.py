@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app.study.statistics import (
+from leafid.study.statistics import (
     Effect,
     UnsupportedError,
     main_effects,
@@ -93,16 +93,16 @@ def test_no_model_without_residuals(cells):
 @pytest.mark.filterwarnings("ignore")  # about the exact fit
 def test_logistic_regression_through_three_points_is_exact():
     curve = weight_curve(np.array([0, 0.5, 1]), np.array([10, 16, 4]), 20)
-    assert curve.chances == pytest.approx([0.5, 0.8, 0.2])
+    assert curve.probabilities == pytest.approx([0.5, 0.8, 0.2])
     # G = 2 · 2 · (16 ln 1.6 + 4 ln 0.4) = 15.42 on two degrees of freedom
     assert curve.p == pytest.approx(math.exp(-15.42 / 2), rel=1e-3)
 
 
 def test_logistic_regression_finds_a_best_weight_inside():
-    chances = stats.logistic.cdf(2 - 6 * (WEIGHTS - 0.3) ** 2)
-    curve = weight_curve(WEIGHTS, np.round(1000 * chances), 1000)
-    assert curve.chances == pytest.approx(chances, abs=1e-3)
-    assert curve.chances.argmax() == 3
+    probabilities = stats.logistic.cdf(2 - 6 * (WEIGHTS - 0.3) ** 2)
+    curve = weight_curve(WEIGHTS, np.round(1000 * probabilities), 1000)
+    assert curve.probabilities == pytest.approx(probabilities, abs=1e-3)
+    assert curve.probabilities.argmax() == 3
 
 
 @pytest.mark.parametrize(
@@ -132,5 +132,5 @@ def test_logistic_regression_either_fits_or_refuses():
         except UnsupportedError:
             continue
         fitted += 1
-        assert 6 * curve.chances.sum() == pytest.approx(right.sum(), abs=1e-3)  # holds at the maximum
+        assert 6 * curve.probabilities.sum() == pytest.approx(right.sum(), abs=1e-3)  # holds at the maximum
     assert 50 < fitted < 150

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from app.traits.scagnostics import hexagonal_cells, scagnostics
-from tests.traits.scenes import ellipse
+from benchmarks.accuracy.scenes import ellipse
+from leafid.traits.scagnostics import hexagonal_cells, scagnostics
 
 
 def test_scores_match_pyscagnostics(test_data):

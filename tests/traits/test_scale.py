@@ -6,10 +6,7 @@ import pytest
 from PIL import ExifTags, Image
 from pytest import approx
 
-from app.core.errors import InputError
-from app.core.measuring import Options, PaperSize
-from app.traits import tags
-from tests.traits.scenes import (
+from benchmarks.accuracy.scenes import (
     area,
     ellipse,
     measured,
@@ -21,6 +18,9 @@ from tests.traits.scenes import (
     saved,
     scan,
 )
+from leafid.core.errors import InputError
+from leafid.core.measuring import MeasureOptions, PaperSize
+from leafid.traits.scale import tags
 
 Tag = ExifTags.Base
 SHAPE = ellipse(60, 30)
@@ -164,4 +164,4 @@ def test_a_saved_mask_of_a_tilted_photo_lies_on_the_photo_and_can_be_given_back(
 )
 def test_a_senseless_scale_is_refused(options):
     with pytest.raises(InputError):
-        Options(**options)
+        MeasureOptions(**options)

@@ -7,11 +7,21 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from app.core.errors import InputError, NoLeafError
-from app.core.measuring import Options, Page
-from app.service.measure import measure_file
-from app.traits import overlay
-from tests.traits.scenes import ellipse, measured, only_leaf, paint, placed, rectangle, saved, scan, stalk
+from benchmarks.accuracy.scenes import (
+    ellipse,
+    measured,
+    only_leaf,
+    paint,
+    placed,
+    rectangle,
+    saved,
+    scan,
+    stalk,
+)
+from leafid.core.errors import InputError, NoLeafError
+from leafid.core.measuring import MeasureOptions, Page
+from leafid.service.measure.pages import measure_file
+from leafid.traits import overlay
 
 DPI = 100
 
@@ -172,7 +182,7 @@ def odd_picture(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_odd_pictures_give_finite_traits_or_a_reason(seed):
     data = odd_picture(seed)
-    options = Options(dpi=300, paper=seed % 7 == 0, overlay=True, keep_mask=True)
+    options = MeasureOptions(dpi=300, paper=seed % 7 == 0, overlay=True, keep_mask=True)
     (page,) = measure_file(data, options, lambda _: data if seed % 3 == 0 else None)
     assert isinstance(page, Page | InputError)
     for leaf in page.leaves if isinstance(page, Page) else []:

@@ -7,11 +7,8 @@ import pytest
 from pytest import approx
 from skimage.feature import graycomatrix, graycoprops
 
-from app.service import demo_leaves
-from app.traits import manual
-from app.traits.table import PAPER_TRAITS, TRAIT_COLUMNS, TRAITS
-from tests.traits.published import differences
-from tests.traits.scenes import (
+from benchmarks.accuracy.published import differences
+from benchmarks.accuracy.scenes import (
     GREEN,
     WHITE,
     area,
@@ -27,6 +24,9 @@ from tests.traits.scenes import (
     stalk,
     toothed,
 )
+from leafid.demo import drawings
+from leafid.traits import manual
+from leafid.traits.catalogue import PAPER_TRAITS, TRAIT_COLUMNS, TRAITS
 
 
 def traits_of(*shapes, degrees=0, dpi=200, at=(60, 50), **options):
@@ -112,7 +112,7 @@ def test_traits_do_not_depend_on_how_the_leaf_was_scanned(mirror, change):
 
 
 def test_texture_and_colour_of_a_veined_leaf_hold_when_it_is_turned_and_halved():
-    rgb = demo_leaves.draw("Drawn oval", 1, size=(1400, 1400)).rgb
+    rgb = drawings.draw("Drawn oval", 1, size=(1400, 1400)).rgb
     turn = cv2.getRotationMatrix2D((700, 700), 40, 1)
     turned = cv2.warpAffine(rgb, turn, (1400, 1400), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     before, after = (only_leaf(saved(p, "BMP")).traits for p in (rgb, cv2.resize(turned, (700, 700))))
@@ -176,7 +176,7 @@ def test_texture_agrees_with_scikit_image():
 
 
 def test_the_leaflets_of_a_compound_leaf_are_one_leaf():
-    drawing = demo_leaves.draw("Drawn compound", 3, size=(1200, 900))
+    drawing = drawings.draw("Drawn compound", 3, size=(1200, 900))
     leaf = only_leaf(saved(drawing.rgb))
     assert leaf.flags == ()
     assert leaf.traits["area_without_holes"] == approx(drawing.blade.sum(), rel=0.03)

@@ -1,6 +1,7 @@
 import pytest
 
-from app.vision.model import Embedder, prepare_model
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.weights import prepare_model
 
 
 @pytest.fixture(scope="session")

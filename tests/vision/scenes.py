@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from app.service.demo_leaves import SPECIES, draw
+from leafid.demo.drawings import SPECIES, draw
 
 SIZE = (800, 600)
 

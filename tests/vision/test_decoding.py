@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from app.core.errors import TooLargeError, UnreadableImageError
-from app.core.types import Method
-from app.search.index import new_index
-from app.service.demo_leaves import SPECIES, draw, leaf_jpeg
-from app.vision.decode import Decoder, decode
-from app.vision.pipeline import describe
+from leafid.core.errors import TooLargeError, UnreadableImageError
+from leafid.core.types import Method
+from leafid.demo.drawings import SPECIES, draw, leaf_jpeg
+from leafid.search.index import new_index
+from leafid.vision.decode.decoder import Decoder, decode
+from leafid.vision.pipeline import describe
 
 STORED_FOR_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

@@ -3,13 +3,19 @@ import numpy as np
 import pytest
 from skimage.feature import local_binary_pattern
 
-from app.core.descriptors import COMBINED_BYTES, COMBINED_PARTS, SERVED_VARIANT, SHAPE_BYTES, TEXTURE_VARIANTS
-from app.core.types import Method
-from app.search.index import new_index
-from app.service.demo_leaves import SPECIES, draw, leaf_jpeg
-from app.vision.curvature import BINS, RADII, hcos
-from app.vision.pipeline import describe
-from app.vision.texture import Ring, compact, patterns
+from leafid.core.descriptors import (
+    COMBINED_BYTES,
+    COMBINED_PARTS,
+    SERVED_VARIANT,
+    SHAPE_BYTES,
+    TEXTURE_VARIANTS,
+)
+from leafid.core.types import Method
+from leafid.demo.drawings import SPECIES, draw, leaf_jpeg
+from leafid.search.index import new_index
+from leafid.vision.describe.curvature import BINS, RADII, hcos
+from leafid.vision.describe.texture import Ring, compact, patterns
+from leafid.vision.pipeline import describe
 from tests.vision.scenes import png
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from app.core.errors import ModelUnavailableError
-from app.vision.graph import build_graph
-from app.vision.model import Embedder, load_weights, prepare_model
+from leafid.core.errors import ModelUnavailableError
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.graph import build_graph
+from leafid.vision.model.weights import load_weights, prepare_model
 
 # The first values of the class token and of patch 76 in `last_hidden_state` of transformers' own model.
 FROM_TRANSFORMERS = np.array([

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from app.core.errors import InputError, NoLeafError
-from app.core.types import Box, Method
-from app.service.demo_leaves import SPECIES, draw
-from app.vision.decode import decode
-from app.vision.pipeline import describe, leaf_mask
-from app.vision.stalk import remove_stalk
+from leafid.core.errors import InputError, NoLeafError
+from leafid.core.types import Box, Method
+from leafid.demo.drawings import SPECIES, draw
+from leafid.vision.decode.decoder import decode
+from leafid.vision.pipeline import describe, leaf_mask
+from leafid.vision.segment.stalk import remove_stalk
 from tests.vision.scenes import SCENES, iou, laid_on, paper, png
 
 HISTOGRAMS = [Method.HISTOGRAMS]

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.service.demo_leaves import SPECIES, draw
+from leafid.demo.drawings import SPECIES, draw
 from tests.harness import leaf
 from tests.web.steps import choose, expect_loaded, go, identify, press, ranking, sign_in, upload
 

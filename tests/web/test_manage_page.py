@@ -5,9 +5,9 @@ import io
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.service.demo_leaves import draw, write_library
-from tests.field.photos import taken_at
+from leafid.demo.drawings import draw, write_library
 from tests.harness import ADMIN, add, fill, leaf
+from tests.photos import taken_at
 from tests.web.steps import choose, expect_loaded, go, identify, press, ranking, sign_in, upload
 
 STAR, OVAL, HEART = "Drawn star", "Drawn oval", "Drawn heart"

@@ -1,1 +1,0 @@
-"""leafid names the species of a leaf from a photo."""

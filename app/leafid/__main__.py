@@ -1,0 +1,7 @@
+"""`python -m leafid`."""
+
+import sys
+
+from leafid.cli.main import main
+
+sys.exit(main())

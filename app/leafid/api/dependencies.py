@@ -1,0 +1,45 @@
+"""What routes ask for. These are coroutines, since FastAPI would send plain functions to a thread."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+from fastapi.security import HTTPBearer
+
+from leafid.core.errors import AccessError
+from leafid.service.access import Key, Links
+from leafid.service.runtime import Service
+
+MAX_ID = 2**31 - 1
+MAX_PAGE = 1000
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+ServiceDep = Annotated[Service, Depends(_service)]
+
+
+async def _links(request: Request, service: ServiceDep) -> Links:
+    base = (service.settings.public_url or str(request.base_url)).rstrip("/")
+    return Links(base, request.state.key if service.settings.require_key else None)
+
+
+_bearer = HTTPBearer(auto_error=False, description="An API key, or the admin token")
+
+
+async def _caller(request: Request, documented: Annotated[object, Depends(_bearer)]) -> Key:
+    """The key that `guard` has checked."""
+    key: Key | None = request.state.key
+    if key is None:
+        raise AccessError("Send a key as `Authorization: Bearer <key>`.")
+    return key
+
+
+LinksDep = Annotated[Links, Depends(_links)]
+NEEDS_KEY = Depends(_caller)
+Caller = Annotated[Key, NEEDS_KEY]
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+After = Annotated[int, Query(ge=0, le=MAX_ID, description="The `next` of the page before")]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]

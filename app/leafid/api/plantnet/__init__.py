@@ -1,0 +1,1 @@
+"""Pl@ntNet's API, version 2."""

@@ -1,0 +1,183 @@
+"""Adding and curating references."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from leafid.api.dependencies import MAX_ID, NEEDS_KEY, After, Id, Limit, LinksDep, ServiceDep
+from leafid.api.schemas import ANY_PICTURE, DetailFields, GbifKey, Next, Text, next_page, private_picture
+from leafid.api.uploads import documented, read_upload
+from leafid.core.records import Reference, State, Taxon
+from leafid.names.scientific import parse_name
+from leafid.service.access import Links
+from leafid.service.library import curation
+from leafid.service.runtime import Service
+
+FILES = {"image": 1}
+
+router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[NEEDS_KEY])
+
+
+class NewReferenceFields(DetailFields):
+    species: Text = Field(description="The scientific name, with or without its authorship")
+    authorship: Text | None = None
+    family: Text | None = None
+    common_names: list[Text] = Field(default=[], description="Repeat the field, or separate them with ;")
+    gbif_key: GbifKey = None
+
+    def taxon(self) -> Taxon:
+        name = parse_name(self.species)
+        common_names = (part.strip() for field in self.common_names for part in field.split(";"))
+        return Taxon(
+            name._replace(authorship=self.authorship or name.authorship),
+            self.family,
+            tuple(dict.fromkeys(filter(None, common_names))),
+            self.gbif_key,
+        )
+
+
+class ReferenceChanges(DetailFields):
+    """Only the fields that are sent change. Null clears one."""
+
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    species: Text | None = Field(default=None, description="Relabel; a new name makes a new species")
+
+
+class ReferenceOut(DetailFields):
+    id: int
+    species: str
+    species_id: int
+    state: State
+    filename: str | None
+    sha256: str
+    width: int
+    height: int
+    created_at: datetime
+    url: str = Field(description="The public cut-out")
+    cutout_url: str
+    frame_url: str = Field(description="The whole picture, with the leaf's outline")
+    original_url: str
+    problem: str | None = Field(description="Why today's pipeline cannot describe it, and so not find it")
+
+
+class References(BaseModel):
+    references: list[ReferenceOut]
+    total: int
+    next: Next
+
+
+class Purged(BaseModel):
+    purged: int
+
+
+@router.post(
+    "/references",
+    status_code=201,
+    responses={200: {"model": ReferenceOut, "description": "The picture was there already"}},
+    openapi_extra=documented(NewReferenceFields, files=FILES),
+)
+async def add_reference(
+    request: Request, response: Response, service: ServiceDep, links: LinksDep
+) -> ReferenceOut:
+    """Answers once the reference is committed and searchable. It is safe to retry."""
+    upload = await read_upload(request, NewReferenceFields, files=FILES)
+    fields, (file,) = upload.options, upload.files["image"]
+    reference, created = await curation.add_reference(
+        service, file.data, fields.taxon(), fields.details(file.name)
+    )
+    response.status_code = 201 if created else 200
+    response.headers["Location"] = f"{links.base}/admin/references/{reference.id}"
+    return await _one(service, reference, links)
+
+
+@router.get("/references")
+async def list_references(
+    service: ServiceDep,
+    links: LinksDep,
+    species_id: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    state: Literal["active", "deleted"] = "active",
+    after: After = 0,
+    limit: Limit = 100,
+) -> References:
+    found, total = await curation.list_references(
+        service, state=State(state), species_id=species_id, after=after, limit=limit + 1
+    )
+    return References(
+        references=await _many(service, found[:limit], links), total=total, next=next_page(found, limit)
+    )
+
+
+@router.get("/references/{reference_id}")
+async def get_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
+    return await _one(service, await curation.get_reference(service, reference_id), links)
+
+
+@router.patch("/references/{reference_id}")
+async def edit_reference(
+    reference_id: Id, body: ReferenceChanges, service: ServiceDep, links: LinksDep
+) -> ReferenceOut:
+    taxon = None if body.species is None else Taxon(parse_name(body.species))
+    changes = body.model_dump(exclude_unset=True, exclude={"species"})
+    return await _one(
+        service, await curation.edit_reference(service, reference_id, taxon=taxon, changes=changes), links
+    )
+
+
+@router.delete("/references/{reference_id}")
+async def delete_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
+    """It can be restored until it is purged."""
+    return await _one(service, await curation.set_deleted(service, reference_id, deleted=True), links)
+
+
+@router.post("/references/{reference_id}/restore")
+async def restore_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
+    return await _one(service, await curation.set_deleted(service, reference_id, deleted=False), links)
+
+
+@router.post("/references/{reference_id}/purge")
+async def purge_reference(reference_id: Id, service: ServiceDep) -> Purged:
+    """Erase a deleted reference for good."""
+    return Purged(purged=await curation.purge(service, reference_id))
+
+
+@router.post("/purge")
+async def purge_all(service: ServiceDep) -> Purged:
+    """Erase every deleted reference for good."""
+    return Purged(purged=await curation.purge(service))
+
+
+@router.get("/references/{reference_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
+async def get_reference_picture(
+    reference_id: Id, kind: curation.PictureKind, service: ServiceDep
+) -> Response:
+    return private_picture(await curation.private_picture(service, reference_id, kind), kind)
+
+
+async def _one(service: Service, reference: Reference, links: Links) -> ReferenceOut:
+    return (await _many(service, [reference], links))[0]
+
+
+async def _many(service: Service, references: list[Reference], links: Links) -> list[ReferenceOut]:
+    problems = await curation.problems(service, references)
+    return [
+        ReferenceOut(
+            **vars(one.details),
+            id=one.id,
+            species=one.species,
+            species_id=one.species_id,
+            state=one.state,
+            sha256=one.sha256,
+            width=one.size[0],
+            height=one.size[1],
+            created_at=datetime.fromtimestamp(one.created_at, UTC),
+            url=links.picture(one.id),
+            cutout_url=f"{links.base}/admin/references/{one.id}/cutout",
+            frame_url=f"{links.base}/admin/references/{one.id}/frame",
+            original_url=f"{links.base}/admin/references/{one.id}/original",
+            problem=problems.get(one.id),
+        )
+        for one in references
+    ]

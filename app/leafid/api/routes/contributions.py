@@ -1,0 +1,133 @@
+"""Contributing photos, and reviewing them."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from leafid.api.dependencies import NEEDS_KEY, After, Caller, Id, LinksDep, ServiceDep
+from leafid.api.schemas import ANY_PICTURE, DetailFields, Next, Text, next_page, private_picture
+from leafid.api.uploads import documented, read_upload
+from leafid.core.records import Review, Taxon
+from leafid.names.scientific import parse_name
+from leafid.service.identify.answers import Prediction
+from leafid.service.library import review
+from leafid.service.library.curation import PictureKind
+
+FILES = {"image": 1}
+
+router = APIRouter(tags=["contributions"], dependencies=[NEEDS_KEY])
+
+
+class ContributionFields(DetailFields):
+    species: Text = Field(description="The scientific name that the contributor claims")
+
+
+class Receipt(BaseModel):
+    id: int
+    species: str = Field(description="As claimed")
+    state: Review
+    reference_id: int | None = Field(description="Once accepted")
+    created_at: datetime
+
+    @classmethod
+    def of(cls, one: review.Contribution, **more: object) -> Self:
+        return cls.model_validate(
+            vars(one) | more | {"created_at": datetime.fromtimestamp(one.created_at, UTC)}
+        )
+
+
+class Queued(Receipt, DetailFields):
+    contributor: str = Field(description="The name of the key")
+    filename: str | None
+    known_species: bool = Field(description="Whether the library has the claimed species")
+    species_id: int | None
+    opinion: Prediction | None = Field(description="What the library makes of a pending photo")
+    cutout_url: str
+    frame_url: str
+    original_url: str
+
+
+class Queue(BaseModel):
+    contributions: list[Queued]
+    total: int
+    next: Next
+
+
+class Acceptance(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    species: Text | None = Field(default=None, description="The right name, if the claim is wrong")
+
+
+@router.post(
+    "/contributions",
+    status_code=201,
+    responses={200: {"model": Receipt, "description": "This key had sent the photo before"}},
+    openapi_extra=documented(ContributionFields, files=FILES),
+)
+async def contribute(request: Request, response: Response, key: Caller, service: ServiceDep) -> Receipt:
+    """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it."""
+    upload = await read_upload(request, ContributionFields, files=FILES)
+    fields, (file,) = upload.options, upload.files["image"]
+    contribution, created = await review.contribute(
+        service, key, file.data, fields.species, fields.details(file.name)
+    )
+    response.status_code = 201 if created else 200
+    return Receipt.of(contribution)
+
+
+@router.get("/contributions/{contribution_id}")
+async def get_contribution(contribution_id: Id, key: Caller, service: ServiceDep) -> Receipt:
+    """What became of a contribution of this key."""
+    return Receipt.of(await review.own_contribution(service, key, contribution_id))
+
+
+@router.get("/admin/contributions")
+async def list_contributions(
+    service: ServiceDep,
+    links: LinksDep,
+    state: Review = Review.PENDING,
+    after: After = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+) -> Queue:
+    """The review queue, oldest first, with the service's own opinion beside each claim."""
+    found, total = await review.queue(service, state=state, after=after, limit=limit + 1)
+    listed = found[:limit]
+    claimed, predictions = (
+        await review.claimed_species(service, listed),
+        await review.predictions(service, listed, links),
+    )
+    queued = [
+        Queued.of(
+            one,
+            **vars(one.details),
+            known_species=claimed[one.id] is not None,
+            species_id=claimed[one.id],
+            opinion=predictions.get(one.id),
+            cutout_url=f"{links.base}/admin/contributions/{one.id}/cutout",
+            frame_url=f"{links.base}/admin/contributions/{one.id}/frame",
+            original_url=f"{links.base}/admin/contributions/{one.id}/original",
+        )
+        for one in listed
+    ]
+    return Queue(contributions=queued, total=total, next=next_page(found, limit))
+
+
+@router.get("/admin/contributions/{contribution_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
+async def get_contribution_picture(contribution_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
+    return private_picture(await review.picture(service, contribution_id, kind), kind)
+
+
+@router.post("/admin/contributions/{contribution_id}/accept")
+async def accept(contribution_id: Id, service: ServiceDep, body: Acceptance | None = None) -> Receipt:
+    """Make the photo a reference, of the claimed species or of a corrected one."""
+    taxon = Taxon(parse_name(body.species)) if body and body.species is not None else None
+    return Receipt.of(await review.accept(service, contribution_id, taxon=taxon))
+
+
+@router.post("/admin/contributions/{contribution_id}/reject")
+async def reject(contribution_id: Id, service: ServiceDep) -> Receipt:
+    """Erase the photo and its details."""
+    return Receipt.of(await review.reject(service, contribution_id))

@@ -1,0 +1,78 @@
+"""What the public may see of the library: species, and references as cut-out leaves."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from leafid.api.dependencies import After, Id, Limit, LinksDep, ServiceDep
+from leafid.api.schemas import JPEG, Next, SpeciesList, SpeciesOut, next_page
+from leafid.core.records import State
+from leafid.service.identify.answers import Picture
+from leafid.service.library import curation
+from leafid.service.library.mirror import credit
+
+CACHE_SECONDS = 300
+
+router = APIRouter(tags=["library"])
+
+
+class PublicReference(Picture):
+    author: str | None
+    licence: str | None
+    created_at: datetime
+
+
+class PublicReferences(BaseModel):
+    references: list[PublicReference]
+    total: int
+    next: Next
+
+
+@router.get("/species")
+async def list_species(
+    service: ServiceDep,
+    links: LinksDep,
+    q: Annotated[str, Query(max_length=200, description="Words to find in names and families")] = "",
+) -> SpeciesList:
+    """The species that have references, by name."""
+    contents = service.mirror.contents
+    return await service.compute(lambda: SpeciesList.of(curation.find_species(contents, q), contents, links))
+
+
+@router.get("/species/{species_id}")
+async def get_species(species_id: Id, service: ServiceDep, links: LinksDep) -> SpeciesOut:
+    contents = service.mirror.contents
+    return SpeciesOut.of(curation.public_species(contents, species_id), contents, links)
+
+
+@router.get("/species/{species_id}/references")
+async def list_pictures(
+    species_id: Id, service: ServiceDep, links: LinksDep, after: After = 0, limit: Limit = 100
+) -> PublicReferences:
+    curation.public_species(service.mirror.contents, species_id)
+    found, total = await curation.list_references(
+        service, state=State.ACTIVE, species_id=species_id, after=after, limit=limit + 1
+    )
+    references = [
+        PublicReference(
+            id=one.id,
+            url=links.picture(one.id),
+            credit=credit(one.details.author, one.details.licence),
+            author=one.details.author,
+            licence=one.details.licence,
+            created_at=datetime.fromtimestamp(one.created_at, UTC),
+        )
+        for one in found[:limit]
+    ]
+    return PublicReferences(references=references, total=total, next=next_page(found, limit))
+
+
+@router.get("/references/{reference_id}/picture", response_class=Response, responses=JPEG)
+async def get_picture(reference_id: Id, service: ServiceDep) -> Response:
+    """The leaf alone on white, without the rest of its frame and without metadata."""
+    headers = {"Cache-Control": f"private, max-age={CACHE_SECONDS}"}
+    return Response(
+        await curation.public_picture(service, reference_id), media_type="image/jpeg", headers=headers
+    )

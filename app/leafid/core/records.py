@@ -1,0 +1,150 @@
+"""What the library holds, as plain values. Each checks its own fields, whichever way they came in."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from leafid.core.errors import InputError
+from leafid.core.types import Position
+
+MAX_TEXT = 1000
+MAX_COMMON_NAMES = 100
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Side(StrEnum):
+    UPPER = "upper"
+    LOWER = "lower"
+
+
+class Capture(StrEnum):
+    SCAN = "scan"
+    PHOTO = "photo"
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    DELETED = "deleted"
+    PURGED = "purged"
+
+
+class Review(StrEnum):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class Name(NamedTuple):
+    scientific: str
+    """For display, without authors: `Acer rubrum var. trilobum`."""
+    authorship: str | None
+    key: str
+    """Equal for all spellings of one name."""
+
+
+@dataclass(frozen=True)
+class Taxon:
+    """A species as an upload or a manifest gives it. The authorship is part of `name`."""
+
+    name: Name
+    family: str | None = None
+    common_names: tuple[str, ...] = ()
+    gbif_key: int | None = None
+    synonyms: tuple[Name, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_text("name", self.name.scientific)
+        check_text("authorship", self.name.authorship)
+        check_text("family", self.family)
+        if len(self.common_names) > MAX_COMMON_NAMES:
+            raise InputError(f"A species can have at most {MAX_COMMON_NAMES} common names.")
+        for common_name in self.common_names:
+            check_text("common name", common_name)
+        if self.gbif_key is not None and not 0 < self.gbif_key < 2**53:
+            raise InputError("The GBIF key must be a positive whole number, such as 3189883.")
+
+
+@dataclass(frozen=True)
+class Species:
+    id: int
+    name: str
+    key: str
+    authorship: str | None
+    family: str | None
+    common_names: tuple[str, ...]
+    gbif_key: int | None
+    synonyms: dict[str, str]
+    """Former names by their keys."""
+    merged_into: int | None
+
+
+@dataclass(frozen=True)
+class Details:
+    """What may be known about a reference besides its species."""
+
+    filename: str | None = None
+    specimen_id: str | None = None
+    side: Side | None = None
+    capture: Capture | None = None
+    author: str | None = None
+    licence: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.filename:  # a file's name is no reason to refuse its picture
+            object.__setattr__(self, "filename", _UNSTORABLE.sub("\ufffd", self.filename)[-MAX_TEXT:])
+        for field in ("specimen_id", "author", "licence"):
+            check_text(field, getattr(self, field))
+        position(self.latitude, self.longitude)
+
+
+@dataclass(frozen=True)
+class Reference:
+    id: int
+    sha256: str
+    species_id: int
+    species: str
+    state: State
+    details: Details
+    size: tuple[int, int]
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Derived:
+    """What the pipeline made of a picture."""
+
+    descriptors: dict[str, bytes]
+    """By pipeline version."""
+    cutout: bytes
+    frame: bytes
+    size: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class NewReference:
+    original: bytes
+    sha256: str
+    derived: Derived
+    taxon: Taxon
+    details: Details
+    deleted: bool = False
+
+
+def position(latitude: float | None, longitude: float | None) -> Position | None:
+    if latitude is None and longitude is None:
+        return None
+    if latitude is None or longitude is None:
+        raise InputError("Give both latitude and longitude, or neither.")
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise InputError("Give the position in decimal degrees: latitude within ±90, longitude within ±180.")
+    return Position(latitude, longitude)
+
+
+def check_text(what: str, text: str | None) -> None:
+    if text and len(text) > MAX_TEXT:
+        raise InputError(f"The {what} is longer than {MAX_TEXT} characters.")
+    if text and _UNSTORABLE.search(text):
+        raise InputError(f"The {what} holds a character that is not text.")

@@ -1,0 +1,1 @@
+"""Drawn leaves, and a library of them to try the service on."""

@@ -1,0 +1,1 @@
+"""Scientific names."""

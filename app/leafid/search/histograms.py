@@ -1,0 +1,121 @@
+"""The paper's search: nearest neighbours by histogram intersection, shape and texture fused by weight."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from numba import njit
+
+from leafid.core.arrays import Bytes, Floats, Ints
+from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
+from leafid.core.types import Method
+from leafid.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
+from leafid.search.ranking import Ranking
+from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix, best_per_species
+
+
+@njit(cache=True, nogil=True)
+def distances(data: Bytes, slots: Slots, queries: Bytes, bounds: Ints) -> Floats:
+    """Parts × queries × rows: 1 − Σ min(query, row) / Σ query, over the bins between each two `bounds`.
+
+    The bytes are square roots, so the smaller of two bins is the square of the smaller byte. All parts are
+    done in one pass, since a scan that skips through memory takes three times as long.
+    """
+    parts = len(bounds) - 1
+    out = np.zeros((parts, len(queries), len(slots)), np.float32)
+    totals = np.empty((parts, len(queries)), np.float32)
+    for part in range(parts):
+        totals[part] = (queries[:, bounds[part] : bounds[part + 1]].astype(np.float32) ** 2).sum(axis=1) + 1
+    for row in range(len(slots)):
+        if slots[row] != GONE:
+            for number in range(len(queries)):
+                for part in range(parts):
+                    shared = np.int32(0)
+                    for i in range(np.uint64(bounds[part]), np.uint64(bounds[part + 1])):
+                        least = np.int16(min(data[row, i], queries[number, i]))
+                        shared = np.int32(shared + np.int32(least) * np.int32(least))
+                    out[part, number, row] = 1 - shared / totals[part, number]
+    return out
+
+
+class HistogramIndex:
+    """Holds descriptors of any one length, so that each texture variant can have its own."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        self._rows = Rows()
+        self._calibration = calibration or shipped_calibration(Method.HISTOGRAMS)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(
+        self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
+    ) -> None:
+        if len(descriptors):
+            self._rows.add(reference_ids, self._rows.slots_for(species_ids), as_matrix(descriptors))
+
+    def remove(self, reference_ids: Iterable[int]) -> None:
+        self._rows.remove(reference_ids)
+
+    def search(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weight: float | None = None,
+        exclude: Collection[int] = (),
+    ) -> Ranking:
+        weight = DEFAULT_SHAPE_WEIGHT if shape_weight is None else shape_weight
+        return self.sweep(queries, k=k, shape_weights=[weight], exclude=exclude)[0]
+
+    def sweep(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weights: Sequence[float],
+        exclude: Collection[int] = (),
+    ) -> list[Ranking]:
+        """A ranking for each weight, from one scan."""
+        return [self._calibration.rank(each, k) for each in self.evidence(queries, k, shape_weights, exclude)]
+
+    def evidence(
+        self, queries: Sequence[bytes], k: int, shape_weights: Sequence[float], exclude: Collection[int] = ()
+    ) -> list[Evidence]:
+        view, _ = self._rows.view.without(exclude)
+        slots, matrix = view.slots.copy(), as_matrix(queries)
+        shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
+        # The paper brings each list of distances to unit length. Only the ratio of the two lengths is used,
+        # which ranks the same and keeps the fused distance independent of the library's size.
+        spreads = [
+            np.linalg.norm(each, axis=1, keepdims=True) + np.float32(1e-9) for each in (shape, texture)
+        ]
+        return [_fuse(view, slots, (shape, texture), spreads, weight, k) for weight in shape_weights]
+
+
+def _fuse(
+    view: Snapshot, slots: Slots, both: tuple[Floats, Floats], spreads: list[Floats], weight: float, k: int
+) -> Evidence:
+    shape, texture = both
+    of_shape, of_texture = np.float32(weight) / spreads[0], np.float32(1 - weight) / spreads[1]
+    share = of_shape / (of_shape + of_texture)
+    fused = 1 - (share * shape + (1 - share) * texture)
+    each_photo = [best_per_species(photo, slots, len(view.species_ids)) for photo in fused]
+    best, places = np.array([each[0] for each in each_photo]), np.array([each[1] for each in each_photo])
+    counts = each_photo[0][2]
+    mean = best.mean(axis=0)
+    present = np.count_nonzero(counts)
+    order = np.argsort(-mean, kind="stable")[: min(max(k, WEIGHED), present)]
+    photo = best[:, order].argmax(axis=0)
+    rows = places[photo, order]
+    similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
+    return Evidence(
+        view.species_ids[order],
+        view.reference_ids[rows],
+        -np.log(1.01 - mean[order]),
+        -np.log(1.01 - np.stack(list(similarities.values()), axis=1)),
+        counts[order],
+        similarities,
+        species=int(present),
+        photos=len(fused),
+        agreement=float(np.mean(best.argmax(axis=1) == order[0])) if present else 1.0,
+    )

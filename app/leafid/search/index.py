@@ -1,0 +1,37 @@
+"""The index of a library, one for each method."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
+
+from leafid.core.types import Method
+from leafid.search.combined import CombinedIndex
+from leafid.search.histograms import HistogramIndex
+from leafid.search.ranking import Ranking
+
+
+class Index(Protocol):
+    """Searches may run in any number of threads while one other thread adds and removes."""
+
+    def __len__(self) -> int: ...
+
+    def add(
+        self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
+    ) -> None:
+        """A known reference is replaced."""
+
+    def remove(self, reference_ids: Iterable[int]) -> None:
+        """Unknown references are ignored."""
+
+    def search(
+        self,
+        queries: Sequence[bytes],
+        *,
+        k: int,
+        shape_weight: float | None = None,
+        exclude: Collection[int] = (),
+    ) -> Ranking:
+        """The best `k` species for photos of one plant, as if the references in `exclude` were absent."""
+
+
+def new_index(method: Method) -> Index:
+    return CombinedIndex() if method is Method.COMBINED else HistogramIndex()

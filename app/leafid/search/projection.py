@@ -1,0 +1,52 @@
+"""The learned fusion: from a `combined` descriptor to a short vector in which cameras hardly matter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafid.core.arrays import Bytes, Floats, shipped_weights
+
+Vectors = NDArray[np.int16]
+
+DESCRIPTORS = ("embedding", "shape", "texture")
+SIGNATURES = (*DESCRIPTORS, "capture")
+"""Short vectors that do not rank. They tell how alike each descriptor is, and whether two pictures were
+taken in the same way, in which case a true match comes nearer."""
+SIGNATURE_LENGTH = 16
+UNIT = 32_000
+"""The length of a vector in 16-bit steps. With fewer steps, rounding alone swaps close species."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    mean: Floats
+    matrix: Floats
+    """Descriptor bytes × (the fused vector, then the signatures)."""
+
+    @property
+    def length(self) -> int:
+        return int(self.matrix.shape[1]) - len(SIGNATURES) * SIGNATURE_LENGTH
+
+    def __call__(self, descriptors: Bytes) -> Vectors:
+        """For each, the fused vector and then the signatures, all of length UNIT."""
+        return self.rounded((descriptors - self.mean) @ self.matrix)
+
+    def rounded(self, projected: Floats) -> Vectors:
+        signatures = projected[:, self.length :].reshape(len(projected), len(SIGNATURES), -1)
+        fused = quantised(projected[:, : self.length])
+        return np.concatenate([fused, quantised(signatures).reshape(len(fused), -1)], axis=1)
+
+
+def shipped_projection() -> Projection:
+    weights = shipped_weights("leafid.search")
+    return Projection(weights["mean"], weights["matrix"])
+
+
+def unit(vectors: NDArray[np.generic]) -> Floats:
+    floats = np.asarray(vectors, np.float32)
+    return np.asarray(floats / (np.linalg.norm(floats, axis=-1, keepdims=True) + np.float32(1e-9)))
+
+
+def quantised(vectors: Floats) -> Vectors:
+    return np.rint(unit(vectors) * UNIT).astype(np.int16)

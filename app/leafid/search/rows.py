@@ -1,0 +1,114 @@
+"""Growable arrays of references that one thread may change while others search."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from leafid.core.arrays import Bytes, Floats, Ints
+
+Slots = NDArray[np.int32]
+GONE = -1
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The rows at one moment. Rows are only ever appended or marked as gone, so a view stays valid."""
+
+    data: Bytes
+    reference_ids: Ints
+    slots: Slots
+    """Each row's species, as a place in `species_ids`, or GONE."""
+    species_ids: Ints
+
+    def without(self, reference_ids: Collection[int]) -> tuple["Snapshot", Ints]:
+        """The view with these references gone, and their rows."""
+        if not len(reference_ids):
+            return self, np.empty(0, np.int64)
+        hidden = np.isin(self.reference_ids, list(reference_ids)) & (self.slots != GONE)
+        return replace(self, slots=np.where(hidden, np.int32(GONE), self.slots)), np.flatnonzero(hidden)
+
+
+class Rows:
+    def __init__(self) -> None:
+        self._space = Snapshot(
+            np.empty((0, 0), np.uint8), np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int64)
+        )
+        self._row_of: dict[int, int] = {}
+        self._slot_of: dict[int, int] = {}
+        self.view = self._space
+
+    def __len__(self) -> int:
+        return len(self._row_of)
+
+    def slots_for(self, species_ids: Sequence[int]) -> Slots:
+        return np.array(
+            [self._slot_of.setdefault(each, len(self._slot_of)) for each in species_ids], np.int32
+        )
+
+    def rows_of(self, reference_ids: Iterable[int]) -> list[int]:
+        return sorted({self._row_of[each] for each in reference_ids if each in self._row_of})
+
+    def add(self, reference_ids: Sequence[int], slots: Slots, data: Bytes) -> None:
+        """The ids are distinct. A known one's old row goes once its new row can be seen."""
+        if len(self.view.slots) + len(data) > len(self._space.slots):
+            self._make_room(len(data), data.shape[1])
+        start, space = len(self.view.slots), self._space
+        stop = start + len(data)
+        space.data[start:stop], space.reference_ids[start:stop], space.slots[start:stop] = (
+            data,
+            reference_ids,
+            slots,
+        )
+        species_ids = self.view.species_ids
+        if len(species_ids) < len(self._slot_of):
+            species_ids = np.fromiter(self._slot_of, np.int64)
+        replaced = self.rows_of(reference_ids)
+        self.view = Snapshot(space.data[:stop], space.reference_ids[:stop], space.slots[:stop], species_ids)
+        space.slots[replaced] = GONE
+        self._row_of.update(zip(reference_ids, range(start, stop), strict=True))
+
+    def remove(self, reference_ids: Iterable[int]) -> None:
+        self._space.slots[[self._row_of.pop(each) for each in reference_ids if each in self._row_of]] = GONE
+
+    def _make_room(self, more: int, width: int) -> None:
+        """Move the living rows to arrays of twice the need. The unused half takes no memory until written."""
+        old = self.view
+        kept = np.flatnonzero(old.slots != GONE)
+        count, room = len(kept), 2 * (len(kept) + more)
+        space = Snapshot(
+            np.empty((room, width), np.uint8),
+            np.empty(room, np.int64),
+            np.empty(room, np.int32),
+            old.species_ids,
+        )
+        if count:
+            np.take(old.data, kept, axis=0, out=space.data[:count], mode="clip")
+            space.reference_ids[:count], space.slots[:count] = old.reference_ids[kept], old.slots[kept]
+        if count < len(old.slots):
+            self._row_of = dict(zip(space.reference_ids[:count].tolist(), range(count), strict=True))
+        self._space = space
+        self.view = Snapshot(
+            space.data[:count], space.reference_ids[:count], space.slots[:count], old.species_ids
+        )
+
+
+@njit(cache=True, nogil=True)
+def best_per_species(similarities: Floats, slots: Slots, species: int) -> tuple[Floats, Ints, Ints]:
+    """Each species' highest similarity, the place where it stands (GONE if none), and its number of rows."""
+    best = np.full(species, -np.inf, np.float32)
+    places = np.full(species, GONE, np.int64)
+    counts = np.zeros(species, np.int64)
+    for place in range(len(slots)):
+        slot = slots[place]
+        if slot != GONE:
+            counts[slot] += 1
+            if similarities[place] > best[slot]:
+                best[slot], places[slot] = similarities[place], place
+    return best, places, counts
+
+
+def as_matrix(descriptors: Sequence[bytes]) -> Bytes:
+    return np.frombuffer(b"".join(descriptors), np.uint8).reshape(len(descriptors), -1)

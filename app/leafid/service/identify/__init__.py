@@ -1,0 +1,1 @@
+"""Naming the species in photos."""

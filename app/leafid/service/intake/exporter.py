@@ -1,0 +1,116 @@
+"""The library as a zip of `<Species>/<picture>` originals with a manifest, which `import` reads back."""
+
+import io
+import os
+import re
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path, PureWindowsPath
+
+from sqlalchemy import Connection
+
+from leafid.core.errors import InputError
+from leafid.core.records import Reference, Species, State
+from leafid.core.settings import Settings
+from leafid.service.intake.files import is_litter, picture_suffix
+from leafid.service.intake.importer import Advance
+from leafid.service.intake.manifest import (
+    MANIFEST_STEM,
+    PICTURE_COLUMNS,
+    SPECIES_LIST,
+    TAXON_COLUMNS,
+    join_list,
+)
+from leafid.store import references, species
+from leafid.store.schema import open_database
+from leafid.tables.writing import write_csv
+
+MAX_NAME_BYTES = 100
+
+
+def export_library(
+    settings: Settings,
+    target: Path,
+    *,
+    replace: bool,
+    progress: Callable[[int], AbstractContextManager[Advance]],
+) -> tuple[int, int]:
+    """Write one moment of the library, a picture at a time, and return the numbers of pictures and species.
+
+    The file appears only when it is complete, and only its owner can read it: it holds positions.
+    """
+    if target.suffix.lower() != ".zip" or target.is_dir():
+        raise InputError(f"Give the name of a zip file, such as library.zip, instead of {target}.")
+    if target.exists() and not replace:
+        raise InputError(f"{target} exists. Choose another name, or replace it with --force.")
+    with open_database(settings, write=False) as database, database.read() as connection:
+        _, total = references.page(connection, state=State.ACTIVE, species_id=None, after=0, limit=0)
+        known = {one.id: one for one in species.list_species(connection)}
+        target.parent.mkdir(parents=True, exist_ok=True)
+        handle, unfinished = tempfile.mkstemp(".part", f".{target.name}.", target.parent)
+        try:
+            with open(handle, "wb") as file, progress(total) as advance:
+                with zipfile.ZipFile(file, "w") as archive:
+                    _write(archive, connection, known, advance)
+                file.flush()
+                os.fsync(handle)
+            os.replace(unfinished, target)
+        finally:
+            Path(unfinished).unlink(missing_ok=True)
+    return total, len(known)
+
+
+def _write(
+    archive: zipfile.ZipFile, connection: Connection, known: dict[int, Species], advance: Advance
+) -> None:
+    names = []
+    without_pictures = dict(known)
+    for reference in references.stream(connection):
+        data = references.original(connection, reference.id)
+        stem = _portable(PureWindowsPath(reference.details.filename or "leaf").stem)
+        names.append(f"{_portable(reference.species)}/{stem}-{reference.id}{picture_suffix(data) or ''}")
+        archive.writestr(_entry(names[-1], compress=names[-1].endswith((".tif", ".bmp"))), data)
+        without_pictures.pop(reference.species_id, None)
+        advance(1)
+    rows = (
+        [name, *_taxon_cells(known[reference.species_id]), *_detail_cells(reference)]
+        for name, reference in zip(names, references.stream(connection), strict=True)
+    )
+    file_column, *detail_columns = PICTURE_COLUMNS
+    _write_table(archive, f"{MANIFEST_STEM}.csv", [file_column, *TAXON_COLUMNS, *detail_columns], rows)
+    if without_pictures:
+        _write_table(archive, SPECIES_LIST, list(TAXON_COLUMNS), map(_taxon_cells, without_pictures.values()))
+
+
+def _taxon_cells(one: Species) -> list[object]:
+    common_names, synonyms = join_list(one.common_names), join_list(list(one.synonyms.values()))
+    return [one.name, one.authorship, one.family, common_names, one.gbif_key, synonyms]
+
+
+def _detail_cells(reference: Reference) -> list[object]:
+    """A position that a curator took away must not come back from the picture's EXIF."""
+    values = {**vars(reference.details), "exif_position": "ignore", "imported_as": reference.details.filename}
+    return [values[column] for column in PICTURE_COLUMNS if column != "file"]
+
+
+def _write_table(
+    archive: zipfile.ZipFile, name: str, header: Sequence[str], rows: Iterable[Iterable[object]]
+) -> None:
+    with io.TextIOWrapper(archive.open(_entry(name, compress=True), "w"), "utf-8", newline="") as text:
+        write_csv(text, header, rows)
+
+
+def _entry(name: str, *, compress: bool) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name, time.localtime()[:6])
+    entry.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    entry.external_attr = 0o100644 << 16
+    return entry
+
+
+def _portable(text: str) -> str:
+    """A name that every file system takes, that stays in its folder, and that `import` does not skip."""
+    name = re.sub(r"[^\w ×.'()-]", "_", text).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip(" .-'")
+    return f"_{name}_" if not name or is_litter(name) or PureWindowsPath(name).is_reserved() else name

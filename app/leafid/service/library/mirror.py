@@ -1,0 +1,119 @@
+"""The library in memory: a cache of the store that follows its revisions."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row
+
+from leafid.core.descriptors import VERSIONS
+from leafid.core.records import Species, State
+from leafid.core.types import Method
+from leafid.search.index import new_index
+from leafid.search.location import Ranges
+from leafid.store import descriptors, keys, occurrences, revisions, species
+from leafid.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+class ReferenceEntry(NamedTuple):
+    species_id: int
+    credit: str | None
+
+
+class Contents:
+    """One thread at a time applies changes. Others may read meanwhile."""
+
+    def __init__(self, methods: Sequence[Method]) -> None:
+        self.revision: revisions.Revision | None = None
+        self.indexes = {method: new_index(method) for method in methods}
+        self.species: dict[int, Species] = {}
+        """Merged ones stay, since a search that began before the merge may still name them."""
+        self.references: dict[int, ReferenceEntry] = {}
+        self.members: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        """Each species' references, as an ordered set."""
+        self.undescribed: dict[Method, set[int]] = {method: set() for method in methods}
+        self.failed: dict[Method, set[int]] = {method: set() for method in methods}
+        self.keys: dict[str, keys.Key] = {}
+        self.ranges = Ranges({})
+        self._ranges_stamp: occurrences.Stamp = frozenset()
+
+    def catch_up(self, connection: Connection, now: revisions.Revision) -> None:
+        """Repeating this after a failure does no harm."""
+        since = self.revision.number if self.revision else -1
+        self.species.update({one.id: one for one in species.changed_since(connection, since)})
+        for method in self.indexes:
+            for rows in descriptors.changed_since(connection, since, VERSIONS[method]):
+                self._apply(method, rows)
+        self.keys = {key.sha256: key for key in keys.list_keys(connection)}
+        if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
+            self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
+        self.revision = now
+
+    def _apply(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
+        undescribed, failed = self.undescribed[method], self.failed[method]
+        added, removed, shared = [], [], dict[ReferenceEntry, ReferenceEntry]()
+        for reference_id, species_id, state, author, licence, data, problem in rows:
+            active, old = state == State.ACTIVE, self.references.get(reference_id)
+            if old and (not active or old.species_id != species_id):
+                self.members[old.species_id].pop(reference_id, None)
+            if active:
+                entry = ReferenceEntry(species_id, credit(author, licence))
+                self.references[reference_id] = shared.setdefault(entry, entry)
+                self.members[species_id][reference_id] = None
+            elif old:
+                del self.references[reference_id]
+            if active and data is not None:
+                added.append((reference_id, species_id, data))
+            else:
+                removed.append(reference_id)
+                if active:
+                    (failed if problem else undescribed).add(reference_id)
+        self.indexes[method].remove(removed)
+        if added:
+            self.indexes[method].add(*zip(*added, strict=True))
+        # Only now, so that nothing counts as described before it can be found.
+        for row in rows if undescribed or failed else ():
+            if row.state != State.ACTIVE or row.data is not None:
+                undescribed.discard(row.id)
+                failed.discard(row.id)
+            elif row.problem:
+                undescribed.discard(row.id)
+
+    @property
+    def to_describe(self) -> int:
+        return max(map(len, self.undescribed.values()))
+
+
+class Mirror:
+    def __init__(self, database: Database, methods: Sequence[Method]) -> None:
+        self.database, self.methods = database, methods
+        self.contents = Contents(methods)
+        self._lock = threading.Lock()
+        self._current_at = time.monotonic()
+
+    @property
+    def lag(self) -> float:
+        """Seconds since the mirror was last known to equal the store."""
+        return time.monotonic() - self._current_at
+
+    def refresh(self) -> None:
+        """Take in everything that was committed before this call."""
+        with self._lock:
+            started, contents = time.monotonic(), self.contents
+            with self.database.read() as connection:
+                now = revisions.current(connection)
+                if now != contents.revision:
+                    if contents.revision and not revisions.in_history(connection, contents.revision):
+                        log.warning("The store was restored or replaced. Loading it afresh.")
+                        contents = Contents(self.methods)
+                    contents.catch_up(connection, now)
+            self.contents, self._current_at = contents, started
+
+
+def credit(author: str | None, licence: str | None) -> str | None:
+    return f"{author}, {licence}" if author and licence else author or licence

@@ -1,0 +1,1 @@
+"""Traits and masks of the leaves in pictures."""

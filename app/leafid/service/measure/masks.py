@@ -1,0 +1,57 @@
+"""Writing leaf masks as picture files."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+
+from leafid.core.errors import InputError, LeafidError
+from leafid.service.workers.pool import EMBEDDER, Pool
+from leafid.vision.pipeline import leaf_mask
+
+if TYPE_CHECKING:
+    from leafid.vision.model.embedder import Embedder
+
+
+def write_masks(
+    pool: Pool, photos: Sequence[Path], folder: Path, *, paper_em: bool
+) -> Iterator[tuple[Path, Path | LeafidError]]:
+    """Each photo with its mask's file: white on black, at the upright photo's size."""
+    targets = _targets(photos, folder)
+    if overwritten := {photo.resolve() for photo in photos} & {target.resolve() for target in targets}:
+        raise InputError(f"A mask would overwrite the photo {min(overwritten)}. Choose another --out folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return pool.stream(
+        (photo, pool.submit(_write_mask, photo, target, embedder=EMBEDDER, paper_em=paper_em))
+        for photo, target in zip(photos, targets, strict=True)
+    )
+
+
+def _targets(photos: Sequence[Path], folder: Path) -> list[Path]:
+    """`<stem>.png`. Photos that share a stem keep their folders, and then their suffixes, to stay apart."""
+    stems = Counter(photo.stem.casefold() for photo in photos)
+    shared = [Path(os.path.abspath(photo)) for photo in photos if stems[photo.stem.casefold()] > 1]
+    root = Path(os.path.commonpath([photo.parent for photo in shared])) if shared else Path()
+    places = Counter(str(photo.with_suffix("")).casefold() for photo in shared)
+
+    def target(photo: Path) -> Path:
+        if stems[photo.stem.casefold()] == 1:
+            return folder / f"{photo.stem}.png"
+        name = photo.stem if places[str(photo.with_suffix("")).casefold()] == 1 else photo.name
+        return folder / photo.parent.relative_to(root) / f"{name}.png"
+
+    return [target(Path(os.path.abspath(photo))) for photo in photos]
+
+
+def _write_mask(photo: Path, target: Path, *, embedder: "Embedder | None", paper_em: bool) -> Path:
+    try:
+        data = photo.read_bytes()
+    except OSError as error:
+        raise InputError(f"It cannot be read: {error.strerror}.") from None
+    mask = leaf_mask(data, embedder=embedder, paper_em=paper_em)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(cv2.imencode(".png", mask * 255)[1].tobytes())
+    return target

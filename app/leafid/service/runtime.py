@@ -1,0 +1,177 @@
+"""A running service: its store, its mirror, its workers, and the threads that keep them current."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
+
+from leafid.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
+from leafid.core.roles import Role
+from leafid.core.settings import Settings
+from leafid.search.index import new_index
+from leafid.service.access import ADMIN_TOKEN, digest
+from leafid.service.library.describing import describe_sample
+from leafid.service.library.mirror import Mirror
+from leafid.service.library.redescribe import describe_batch
+from leafid.service.workers.pool import EMBEDDER, Pool, open_pool
+from leafid.store import keys
+from leafid.store.database import LOCK_WAIT_SECONDS, Database
+from leafid.store.keys import Key
+from leafid.store.schema import open_database
+
+POLL_SECONDS = 0.25
+STALE_SECONDS = 2
+STORE_THREADS = 10
+STORE_SECONDS = LOCK_WAIT_SECONDS + 15
+
+P = ParamSpec("P")
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database, pool: Pool) -> None:
+        self.settings, self.database, self.pool = settings, database, pool
+        self.mirror = Mirror(database, settings.methods)
+        token = settings.admin_token and settings.admin_token.get_secret_value().strip()
+        self._token = Key(0, ADMIN_TOKEN, Role.ADMIN, digest(token)) if token else None
+        self._was_complete = False
+        # Apart, so that a database that does not answer cannot hold up a search.
+        self._store_threads = ThreadPoolExecutor(STORE_THREADS, "store")
+        self._search_threads = ThreadPoolExecutor(max(pool.workers, 2), "search")
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        self.mirror.refresh()
+        self._warm_search()
+        self.pool.wait_until_warm()
+        self.mirror.refresh()  # warming may have taken long
+        if missing := self.mirror.contents.to_describe:
+            log.info("Describing %d references anew. The service is ready once that is done.", missing)
+        self._was_complete = not missing
+        for step in (self.mirror.refresh, self._describe_missing):
+            threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for threads in (self._store_threads, self._search_threads):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def check_complete(self) -> None:
+        """Half a library would give wrong answers. Once it was whole, late additions do not count."""
+        if not self._was_complete:
+            if missing := self.mirror.contents.to_describe:
+                raise NotReadyError(f"{missing} references are still being described. Try again soon.")
+            self._was_complete = True
+
+    def check_room(self) -> None:
+        if self.pool.waiting >= self.settings.queue_per_worker * self.pool.workers:
+            raise BusyError("The server has more photos waiting than it can take. Try again in a moment.")
+
+    async def run(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """In a worker process, if the queue has room."""
+        self.check_room()
+        return await asyncio.wrap_future(self.pool.submit(function, *args, **kwargs))
+
+    async def compute(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """In a thread: for work on what this process holds in memory."""
+        return await asyncio.wrap_future(self._search_threads.submit(function, *args, **kwargs))
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def work() -> T:
+            with self.database.read() as connection:
+                return query(connection, *args, **kwargs)
+
+        return await self._store(work, STORE_SECONDS)
+
+    async def write(
+        self, change: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Returns once the change is committed and this server's answers show it."""
+
+        def work() -> T:
+            result = change(self.database, *args, **kwargs)
+            self.mirror.refresh()
+            return result
+
+        return await self._store(work, STORE_SECONDS)
+
+    async def find_key(self, secret: str) -> Key | None:
+        """Asks the store, so that revoking counts at once, and memory only while the store is away."""
+        sha256 = digest(secret)
+        if self._token and self._token.sha256 == sha256:
+            return self._token
+        key = self.mirror.contents.keys.get(sha256)
+        if key is None or self.mirror.lag < STALE_SECONDS:
+            with suppress(StoreUnavailableError):
+                key = await self._store(partial(keys.find, self.database, sha256), STALE_SECONDS)
+        return key if key and self._is_live(key) else None
+
+    def live_keys(self) -> Iterator[Key]:
+        if self._token:
+            yield self._token
+        yield from filter(self._is_live, self.mirror.contents.keys.values())
+
+    def _warm_search(self) -> None:
+        """The search's compiled code loads on first use, which must not fall on a user's request."""
+        sample = self.pool.submit(describe_sample, self.settings.methods, embedder=EMBEDDER).result()
+        for method, descriptor in sample.descriptors.items():
+            index = new_index(method)
+            index.add([1, 2], [1, 2], [descriptor] * 2)
+            index.search([descriptor], k=1)
+            index.remove([1])
+
+    def _is_live(self, key: Key) -> bool:
+        return key.revoked_at is None and not (self._token and key.name == ADMIN_TOKEN)
+
+    async def _store(self, work: Callable[[], T], seconds: float) -> T:
+        try:
+            async with asyncio.timeout(seconds):
+                return await asyncio.wrap_future(self._store_threads.submit(work))
+        except StorageFullError:
+            raise
+        except (TimeoutError, StoreUnavailableError) as error:  # its text can name hosts and users
+            log.warning("%s", error if isinstance(error, LeafidError) else "The database does not answer.")
+            raise StoreUnavailableError("The database cannot be reached. Try again later.") from None
+
+    def _describe_missing(self) -> None:
+        done = 0
+        while not self._stopping.is_set() and (count := describe_batch(self.mirror, self.pool)):
+            done += count
+        if done:
+            log.info("Described %d references from their originals.", done)
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        failing = False
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                step()
+            except Exception as error:
+                if not failing and not self._stopping.is_set():
+                    log.error("Serving from memory. %s", error, exc_info=not isinstance(error, LeafidError))
+                failing = True
+            else:
+                if failing:
+                    log.info("The store can be used again.")
+                failing = False
+
+
+@contextmanager
+def running_service(settings: Settings) -> Iterator[Service]:
+    """Migrate the store, load the index and warm the workers."""
+    with ExitStack() as stack:
+        database = stack.enter_context(open_database(settings, write=True))
+        service = Service(settings, database, stack.enter_context(open_pool(settings)))
+        stack.callback(service.stop)
+        service.start()
+        stack.enter_context(threadpool_limits(1))  # BLAS threads would spin on the workers' cores
+        yield service

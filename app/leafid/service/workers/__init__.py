@@ -1,0 +1,1 @@
+"""The worker processes, and batches of jobs for them."""

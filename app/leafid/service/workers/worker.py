@@ -1,0 +1,86 @@
+"""A worker process: pickled jobs come on standard input, and their results leave on standard output.
+
+It imports the picture pipeline and whatever module a job's function lies in, and nothing of the server.
+"""
+
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from enum import Enum
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from leafid.core.errors import LeafidError, TooLargeError
+
+ORPHAN_GRACE_SECONDS = 5
+
+
+class Placeholder(Enum):
+    EMBEDDER = "embedder"
+
+
+class Call(NamedTuple):
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def run(self, embedder: object) -> tuple[Any, Exception | None]:
+        kwargs = {
+            name: embedder if given is Placeholder.EMBEDDER else given for name, given in self.kwargs.items()
+        }
+        try:
+            return self.function(*self.args, **kwargs), None
+        except LeafidError as error:
+            return None, error
+        except MemoryError:
+            return None, TooLargeError("There is not enough memory for this picture. Send a smaller one.")
+        except OSError as error:
+            return None, error
+        except Exception:  # a bug; as text, since not every exception can be pickled
+            return None, RuntimeError(traceback.format_exc())
+
+
+def load_embedder(model: Path | None) -> Any:
+    if model is None:
+        return None
+    from leafid.vision.model.embedder import Embedder
+
+    return Embedder(model)
+
+
+def _send(results: BinaryIO, message: object) -> None:
+    pickle.dump(message, results, pickle.HIGHEST_PROTOCOL)
+    results.flush()
+
+
+def main() -> None:
+    # A signal to the whole process group is the parent's to handle: it lets running jobs finish.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not mix with the results
+    try:
+        model, timeout = pickle.load(jobs)
+        from leafid.vision.pipeline import warm_up
+
+        try:
+            embedder = load_embedder(model)
+            warm_up(embedder)
+        except LeafidError as error:
+            return _send(results, error)
+        _send(results, None)
+        while True:
+            call = pickle.load(jobs)
+            _send(results, None)  # from here on, this process's death is the job's loss
+            # The parent ends a job that takes too long. This covers a parent that was killed meanwhile.
+            faulthandler.dump_traceback_later(timeout + ORPHAN_GRACE_SECONDS, exit=True)
+            reply = call.run(embedder)
+            faulthandler.cancel_dump_traceback_later()
+            _send(results, reply)
+            del call, reply
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):  # the parent is gone
+        os._exit(0)

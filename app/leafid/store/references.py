@@ -1,0 +1,132 @@
+"""Reading and curating references."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
+
+from leafid.core.errors import ConflictError, NotFoundError
+from leafid.core.records import Capture, Details, Reference, Side, State, Taxon
+from leafid.store import revisions, species, tables
+from leafid.store.database import Database
+from leafid.store.tables import descriptors, originals, references, thumbnails
+
+Thumbnail = Literal["cutout", "frame"]
+STREAM_ROWS = 2000
+
+
+def get(connection: Connection, reference_id: int) -> Reference:
+    row = connection.execute(_select().where(references.c.id == reference_id)).one_or_none()
+    if row is None or row.state == State.PURGED:
+        raise NotFoundError(f"There is no reference {reference_id}.")
+    return _reference(row)
+
+
+def active(connection: Connection, reference_ids: Collection[int]) -> dict[int, Reference]:
+    chosen = _select().where(references.c.id.in_(reference_ids), references.c.state == State.ACTIVE)
+    return {row.id: _reference(row) for row in connection.execute(chosen)}
+
+
+def page(
+    connection: Connection, *, state: State, species_id: int | None, after: int, limit: int
+) -> tuple[list[Reference], int]:
+    """The references with ids above `after`, and how many there are on all pages."""
+    chosen = references.c.state == state
+    if species_id is not None:
+        chosen &= references.c.species_id == species_id
+    rows = connection.execute(_select().where(chosen, references.c.id > after).limit(limit))
+    found = [_reference(row) for row in rows]
+    return found, connection.execute(select(func.count()).where(chosen)).scalar_one()
+
+
+def stream(connection: Connection, *, states: Collection[State] = (State.ACTIVE,)) -> Iterator[Reference]:
+    """Every reference, by id, in constant memory. The connection may be used meanwhile."""
+    query = _select().where(references.c.state.in_(states))
+    return map(_reference, connection.execute(query.execution_options(yield_per=STREAM_ROWS)))
+
+
+def original(connection: Connection, reference_id: int) -> bytes:
+    return _picture(connection, originals.c.data, reference_id)
+
+
+def thumbnail(connection: Connection, reference_id: int, kind: Thumbnail, *, public: bool) -> bytes:
+    """The public sees no deleted reference."""
+    conditions = [references.c.state == State.ACTIVE] if public else []
+    return _picture(connection, thumbnails.c[kind], reference_id, *conditions)
+
+
+def edit(database: Database, reference_id: int, *, taxon: Taxon | None, changes: dict[str, Any]) -> Reference:
+    """Relabel, and change fields of `Details`."""
+    with database.write() as connection:
+        revision = revisions.bump(connection)
+        values = dict(vars(replace(get(connection, reference_id).details, **changes)))
+        if taxon:
+            values["species_id"] = species.ensure(connection, taxon, revision)
+        return _update(connection, reference_id, **values, revision=revision)
+
+
+def set_deleted(database: Database, reference_id: int, *, deleted: bool) -> Reference:
+    with database.write() as connection:
+        revision = revisions.bump(connection)
+        get(connection, reference_id)
+        state = State.DELETED if deleted else State.ACTIVE
+        return _update(connection, reference_id, state=state, revision=revision)
+
+
+def purge(database: Database, reference_id: int | None = None) -> int:
+    """Erase one deleted reference, or all of them, for good. Only the picture's hash and label are kept."""
+    with database.write() as connection:
+        revision = revisions.bump(connection)
+        chosen = references.c.state == State.DELETED
+        if reference_id is not None:
+            if get(connection, reference_id).state is not State.DELETED:
+                raise ConflictError(f"Reference {reference_id} is in use. Delete it before purging it.")
+            chosen &= references.c.id == reference_id
+        for table in (originals, thumbnails):
+            hashes = select(references.c.sha256).where(chosen)
+            connection.execute(delete(table).where(table.c.sha256.in_(hashes)))
+        ids = select(references.c.id).where(chosen)
+        connection.execute(delete(descriptors).where(descriptors.c.reference_id.in_(ids)))
+        emptied = {**vars(Details()), "state": State.PURGED, "revision": revision}
+        return connection.execute(update(references).where(chosen).values(emptied)).rowcount
+
+
+def details_from(values: dict[str, Any]) -> Details:
+    plain = {field.name: values[field.name] for field in fields(Details)}
+    side, capture = plain.pop("side"), plain.pop("capture")
+    return Details(**plain, side=side and Side(side), capture=capture and Capture(capture))
+
+
+def _update(connection: Connection, reference_id: int, **values: Any) -> Reference:
+    connection.execute(update(references).where(references.c.id == reference_id).values(values))
+    return get(connection, reference_id)
+
+
+def _picture(
+    connection: Connection, column: Any, reference_id: int, *conditions: ColumnElement[bool]
+) -> bytes:
+    same = column.table.c.sha256 == references.c.sha256
+    data: bytes | None = connection.scalar(
+        select(column).where(same, references.c.id == reference_id, *conditions)
+    )
+    if data is None:
+        raise NotFoundError(f"There is no reference {reference_id}.")
+    return data
+
+
+def _select() -> Select[Any]:
+    return select(references, tables.species.c.name).join(tables.species).order_by(references.c.id)
+
+
+def _reference(row: Row[Any]) -> Reference:
+    return Reference(
+        id=row.id,
+        sha256=row.sha256,
+        species_id=row.species_id,
+        species=row.name,
+        state=State(row.state),
+        details=details_from(row._asdict()),
+        size=(row.width, row.height),
+        created_at=row.created_at,
+    )

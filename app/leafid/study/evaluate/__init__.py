@@ -1,0 +1,1 @@
+"""`leafid evaluate`: how often a library is right, and where it fails."""

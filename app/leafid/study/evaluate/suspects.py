@@ -1,0 +1,154 @@
+"""References that a curator should look at: probably mislabelled, or badly segmented."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from leafid.core.arrays import Floats
+from leafid.core.types import Method
+from leafid.search.histograms import HistogramIndex
+from leafid.study.evaluate.trials import LIKELY, Study
+from leafid.study.report.page import MAX_CARDS, Card, Gallery, ReportTable, Thumbnail
+
+PROBABLE_ODDS = 10
+"""A label is probably wrong where another species is so many times as likely, and likelier than not."""
+OUTLIER = 3.5
+"""Robust z-score beyond which a shape is unlike its species (Iglewicz and Hoaglin's rule)."""
+MIN_PEERS = 5
+
+
+def mislabelled(study: Study) -> Gallery:
+    """References that the others name differently, by the odds of that name against their own."""
+    protocol, predictions = study.check
+    corpus, pictures = study.corpus, study.corpus.pictures
+    rows = pictures.loc[protocol.queries]
+    floor = np.float32(1e-12)
+    rows = rows.assign(
+        nearest=predictions.reference,
+        score=predictions.score,
+        label_score=predictions.true_score,
+        log_odds=np.log10(np.maximum(predictions.score, floor))
+        - np.log10(np.maximum(predictions.true_score, floor)),
+        disputed=protocol.known & (predictions.species >= 0) & (predictions.rank > 1),
+        twin=False,
+    )
+    for _, copies in rows[rows.groupby("copy_of")["species_id"].transform("nunique") > 1].groupby("copy_of"):
+        for number, species in copies["species_id"].items():
+            other = copies.index[copies["species_id"] != species][0]
+            # Of two labels for one picture, the one that the other references bear out is not in doubt.
+            if rows.at[number, "disputed"] or not copies["disputed"].any():
+                rows.loc[number, ["nearest", "twin", "disputed"]] = [other, True, True]
+    rows["probable"] = rows["twin"] | (
+        rows["log_odds"].ge(np.log10(PROBABLE_ODDS)) & rows["score"].ge(LIKELY)
+    )
+    rows = rows[rows["disputed"]].sort_values(["twin", "probable", "log_odds"], ascending=False)
+    nearest = pictures.loc[rows["nearest"]].set_index(rows.index)
+    table = pd.DataFrame(
+        {
+            "file": rows["file"],
+            "labelled": rows["species"],
+            "looks_like": nearest["species"],
+            "probable": rows["probable"],
+            "score": rows["score"].mask(rows["twin"]),
+            "score_of_label": rows["label_score"],
+            "same_picture": rows["twin"],
+            "nearest_reference": nearest["file"],
+        }
+    )
+    trusted = pictures.loc[np.setdiff1d(protocol.references, rows.index)].drop_duplicates("species")
+    typical = dict(zip(trusted["species"], trusted.index, strict=True))
+    cards = []
+    for number, row in table.head(MAX_CARDS).to_dict("index").items():
+        odds = f"score {row['score']:.2f}, its label {row['score_of_label']:.2f}"
+        shown: list[Thumbnail] = [
+            corpus.cutout(number, "this one"),
+            corpus.cutout(rows.at[number, "nearest"], "nearest"),
+        ]
+        if row["labelled"] in typical:
+            shown.append(corpus.cutout(typical[row["labelled"]], "its label"))
+        heading = f"{row['labelled']} looks like {row['looks_like']}"
+        cards.append(
+            Card(heading, "the same picture has both labels" if row["same_picture"] else odds, shown)
+        )
+    return Gallery(
+        ReportTable(
+            "mislabelled",
+            "Labels to check",
+            table,
+            caption="Each reference was identified by the others. The surest disagreements come first.",
+            empty="The other references bear out every label that they can judge.",
+            hidden=["same_picture"],
+        ),
+        cards,
+    )
+
+
+def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
+    """References without a leaf, with a shape unlike their species', or with a warning from the segmenter.
+
+    A wrong label explains an odd shape, so those rows are not listed again for that.
+    """
+    corpus = study.corpus
+    rows = corpus.pictures[~corpus.pictures["is_query"]]
+    failed = rows["error"].notna()
+    oddness = _oddness(study, rows[~failed & ~rows.index.isin(mislabelled)]).reindex(rows.index)
+    signs = {
+        "shape unlike its species": oddness > OUTLIER,
+        "several leaves": rows["leaves"] > 1,
+        "touches the frame": rows["touches_frame"],
+    }
+    protocol, predictions = study.check
+    missed = pd.Series(protocol.known & (predictions.rank > 1), protocol.queries)
+    # A warning is common in sound pictures, so it counts only with another, or with a miss.
+    weight = sum(sign.astype(int) for sign in signs.values()) + signs["shape unlike its species"].astype(int)
+    doubtful = failed | (weight + missed >= 2)
+    reasons = pd.DataFrame({**signs, "not recognised": missed}).loc[doubtful]
+    table = rows.loc[doubtful, ["file", "species"]].assign(
+        reason=rows["error"].fillna(
+            pd.Series([", ".join(reasons.columns[each]) for each in reasons.to_numpy()], reasons.index, str)
+        ),
+        shape_oddness=oddness,
+    )
+    table = table.loc[oddness.mask(failed, np.inf)[doubtful].sort_values(ascending=False).index]
+    cards = [
+        Card(row["species"], row["reason"].split(". ")[0], [corpus.frame(number)])
+        for number, row in table.head(MAX_CARDS).to_dict("index").items()
+    ]
+    return Gallery(
+        ReportTable(
+            "segmentation",
+            "Segmentations to check",
+            table,
+            caption="The line shows what was taken for the leaf.",
+            empty="A leaf was found in every reference, and none stands out.",
+        ),
+        cards,
+    )
+
+
+def _oddness(study: Study, rows: pd.DataFrame) -> "pd.Series[float]":
+    """Robust z-score, within the species, of the log distance to the most similar shape in it."""
+    descriptors = study.corpus.descriptors(Method.HISTOGRAMS)
+    parts = [pd.Series([], dtype=float)]
+    for _, own in rows.groupby("species_id"):
+        if own["group"].nunique() >= MIN_PEERS:
+            distance = np.log(np.maximum(1 - _nearest_shapes(own, descriptors), 1e-3))
+            parts.append(pd.Series(distance - np.median(distance), own.index))
+    deviations = pd.concat(parts)
+    spread = (
+        deviations.abs().groupby(rows["species_id"]).transform("median").clip(lower=deviations.abs().median())
+    )
+    return deviations / (1.4826 * spread.clip(lower=0.01))
+
+
+def _nearest_shapes(rows: pd.DataFrame, descriptors: Sequence[bytes | None]) -> Floats:
+    """Each row's HCoS similarity to the nearest of the others that is not of its group."""
+    index, own = HistogramIndex(), [descriptors[row] or b"" for row in rows.index]
+    index.add(list(rows.index), [0] * len(rows), own)
+    same_group = rows.groupby("group").groups
+    rankings = (
+        index.search([descriptor], k=1, shape_weight=1, exclude=list(same_group[group]))
+        for descriptor, group in zip(own, rows["group"], strict=True)
+    )
+    return np.array([ranking.similarities["shape"][0] for ranking in rankings])

@@ -1,0 +1,1 @@
+"""`leafid explore`: PCA and LDA of leaf traits."""

@@ -1,0 +1,1 @@
+"""Each leaf of a page at measuring resolution, with its edge and its parts."""

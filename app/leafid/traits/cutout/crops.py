@@ -1,0 +1,112 @@
+"""Each leaf of a page cut out at measuring resolution: automatically, as in the paper, or by a mask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import cv2
+import numpy as np
+
+from leafid.core.arrays import Mask, Rgb
+from leafid.core.errors import InputError, LeafidError, TooLargeError
+from leafid.traits.cutout.edges import REACH, complete, refine
+from leafid.traits.outline import Doubles
+from leafid.traits.scale.page_image import MAX_SIDE, PageImage, stretch
+from leafid.vision.decode.decoder import decode
+from leafid.vision.masks import as_bytes, label
+from leafid.vision.segment.survey import find_leaves
+
+MAX_LEAVES = 1000
+MIN_AREA = 30
+"""Pixels. Anything smaller has no shape to measure."""
+MIN_SHARE = 0.002
+"""Of the largest region's area: a smaller one in a user's mask is a speck."""
+PAPER_BLUR = 55
+ZOOM_TO = 500
+"""A smaller leaf is enlarged, up to four times, so that its edge falls between the picture's pixels."""
+
+
+@dataclass(frozen=True)
+class LeafCrop:
+    rgb: Rgb
+    mask: Mask
+    origin: tuple[int, int]
+    """Its top left pixel in the view."""
+    zoom: int = 1
+    clear: bool = True
+    """False where the backdrop around the leaf is too mixed for its edge to be trusted."""
+
+    def to_view(self, points: Doubles) -> Doubles:
+        return np.asarray((points + 0.5) / self.zoom - 0.5 + self.origin)
+
+
+def automatic(view: PageImage) -> Iterator[LeafCrop]:
+    """Leaves are found in the reduced picture; their edges are then decided again, pixel by pixel."""
+    masks = find_leaves(view.small)
+    taken = reduce(np.bitwise_or, masks, np.zeros(view.small.shape[:2], np.uint8))
+    complete(view.small, masks, taken)
+    for mask in masks:
+        x, y, width, height = cv2.boundingRect(mask)
+        rows = slice(max(y - REACH, 0), min(y + height + REACH, mask.shape[0]))
+        columns = slice(max(x - REACH, 0), min(x + width + REACH, mask.shape[1]))
+        top, bottom = (round(row * view.size[1] / mask.shape[0]) for row in (rows.start, rows.stop))
+        left, right = (round(col * view.size[0] / mask.shape[1]) for col in (columns.start, columns.stop))
+        rgb = view.rgb[top:bottom, left:right]
+        zoom = min(max(round(ZOOM_TO / max(rgb.shape[:2])), 1), 4)
+        if zoom > 1:
+            rgb = np.asarray(cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
+        fine, clear = refine(rgb, mask[rows, columns], taken[rows, columns])
+        if cv2.countNonZero(fine) >= MIN_AREA * zoom**2:
+            yield LeafCrop(rgb, fine, (left, top), zoom, clear)
+
+
+def as_in_paper(view: PageImage) -> Iterator[LeafCrop]:
+    """Grey, a 55×55 Gaussian blur and Otsu's threshold. Regions that hold no leaf are left out."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), (PAPER_BLUR, PAPER_BLUR), 0)
+    _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    labels, _ = label(as_bytes(dark))
+    coarse = cv2.resize(labels, view.small.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    used = np.zeros(labels.max() + 1, bool)
+    used[0] = True
+    for mask in find_leaves(view.small):
+        overlap = np.bincount(coarse[mask > 0], minlength=len(used))
+        chosen = (overlap > 0.02 * overlap.sum()) & ~used
+        used |= chosen
+        if chosen.any():
+            yield _cropped(view, chosen.view(np.uint8)[labels])
+
+
+def from_user(view: PageImage, data: bytes) -> Iterator[LeafCrop]:
+    """Every connected region of a black and white picture is a leaf. The backdrop is the rim's colour."""
+    try:
+        drawn = decode(data, max_side=MAX_SIDE)
+    except LeafidError as error:
+        raise type(error)(f"The mask cannot be used. {error}") from None
+    (width, height), (photo_width, photo_height) = drawn.size, view.photo_size
+    if abs(height - width * photo_height / photo_width) > 1 + 0.005 * height:
+        raise InputError(
+            f"The mask has {width}×{height} pixels and the photo {photo_width}×{photo_height}. "
+            "Give a mask with the proportions of the upright photo."
+        )
+    grey = cv2.cvtColor(drawn.rgb, cv2.COLOR_RGB2GRAY)
+    low, high, _, _ = cv2.minMaxLoc(grey)
+    _, white = cv2.threshold(grey, (low + high) / 2, 255, cv2.THRESH_BINARY)
+    if np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]]).mean() > 127:
+        white = cv2.bitwise_not(white)
+    warp = stretch(view.photo_size, (white.shape[1], white.shape[0])) @ view.to_photo
+    white = cv2.warpPerspective(white, warp, view.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    labels, stats = label(as_bytes(white > 127))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    leaves = np.flatnonzero(areas >= max(MIN_AREA, MIN_SHARE * areas.max(initial=0))) + 1
+    if len(leaves) > MAX_LEAVES:
+        raise TooLargeError(f"The mask has {len(leaves)} regions; the limit is {MAX_LEAVES}.")
+    for number in leaves:
+        x, y, width, height, _ = stats[number].tolist()
+        window = np.s_[y : y + height, x : x + width]
+        yield LeafCrop(view.rgb[window], (labels[window] == number).view(np.uint8), (x, y))
+
+
+def _cropped(view: PageImage, mask: Mask) -> LeafCrop:
+    x, y, width, height = cv2.boundingRect(mask)
+    window = np.s_[y : y + height, x : x + width]
+    return LeafCrop(view.rgb[window], mask[window].copy(), (x, y))

@@ -1,0 +1,1 @@
+"""Where millimetres come from: an option, the marker sheet, or a resolution tag."""

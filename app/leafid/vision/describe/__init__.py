@@ -1,0 +1,1 @@
+"""From a leaf to its descriptors."""

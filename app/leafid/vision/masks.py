@@ -1,0 +1,75 @@
+"""Small operations on masks."""
+
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leafid.core.arrays import Bytes, Floats, Mask
+
+Labels = NDArray[np.int32]
+Points = NDArray[np.int32]
+"""n × 2, as x and y."""
+
+
+def as_bytes(array: Any) -> Bytes:
+    """OpenCV's result or a comparison, as the uint8 array that it is."""
+    return np.asarray(array).view(np.uint8)
+
+
+@cache
+def disk(radius: int) -> Mask:
+    return as_bytes(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
+
+
+def label(mask: Mask, *, connectivity: int = 8) -> tuple[Labels, Labels]:
+    """Connected parts, numbered from 1, and OpenCV's statistics with row 0 for the background."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=connectivity)
+    return np.asarray(labels, np.int32), np.asarray(stats, np.int32)
+
+
+def outlines(mask: Mask) -> list[Points]:
+    """Every pixel along the edge of each part."""
+    found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return [np.asarray(each[:, 0], np.int32) for each in found]
+
+
+def hull_points(mask: Mask) -> Points:
+    return np.asarray(cv2.convexHull(np.concatenate(outlines(mask)))[:, 0], np.int32)
+
+
+def filled(mask: Mask, shapes: list[Points]) -> Mask:
+    """A mask of `mask`'s size that holds these polygons."""
+    return as_bytes(cv2.drawContours(np.zeros_like(mask), shapes, -1, 1, cv2.FILLED))
+
+
+def largest_part(mask: Mask) -> Mask:
+    return mask & filled(mask, sorted(outlines(mask), key=cv2.contourArea)[-1:])
+
+
+def close_holes(mask: Mask, max_area: float) -> Mask:
+    found, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [each for i, each in enumerate(found) if tree[0, i, 3] >= 0 and cv2.contourArea(each) <= max_area]
+    return as_bytes(cv2.drawContours(mask.copy(), holes, -1, 1, cv2.FILLED)) if holes else mask
+
+
+def depth(mask: Mask) -> Floats:
+    """Distance from each set pixel to the nearest unset one."""
+    return np.asarray(cv2.distanceTransform(mask, cv2.DIST_L2, 5), np.float32)
+
+
+def frame_contact(mask: Mask) -> int:
+    return sum(int(np.count_nonzero(edge)) for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
+
+
+def window(
+    pixels: NDArray[Any], box: tuple[float, float, float, float], size: tuple[int, int]
+) -> NDArray[Any]:
+    """The part of `pixels` between left, top, right and bottom (from 0 to 1), interpolated to `size`."""
+    left, top, right, bottom = np.multiply(box, pixels.shape[1::-1] * 2)
+    x, y = (right - left) / size[0], (bottom - top) / size[1]
+    matrix = np.array([[x, 0, left + x / 2 - 0.5], [0, y, top + y / 2 - 0.5]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(pixels, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,60 @@
+"""Running DINOv2."""
+
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from leafid.core.arrays import Floats, Mask, Rgb, shipped_weights
+from leafid.core.errors import ModelUnavailableError
+from leafid.vision.model.weights import WITHOUT_MODEL
+
+PATCH = 14
+
+
+class Embedder:
+    """The model in one process, on one thread."""
+
+    def __init__(self, path: Path, learned: Mapping[str, Floats] | None = None) -> None:
+        """`learned` holds the project's own weights on top of the model; by default the shipped ones."""
+        self.learned = shipped_weights("leafid.vision") if learned is None else learned
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every number of patches
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no base
+            raise ModelUnavailableError(
+                f"{path} is damaged ({error}). Delete it, and it is made again. {WITHOUT_MODEL}"
+            ) from error
+
+    def tokens(self, rgb: Rgb, wanted: Mask | None = None) -> Floats:
+        """Blocks × (class token, then patches by row) × 384, for a picture whose sides are multiples of 14.
+
+        With `wanted`, a value for each patch, the model sees only the patches that it marks.
+        """
+        rows, columns = rgb.shape[0] // PATCH, rgb.shape[1] // PATCH
+        row, column = np.nonzero(np.ones((rows, columns)) if wanted is None else wanted)
+        patches = rgb.reshape(rows, PATCH, columns, PATCH, 3)[row, :, column].reshape(len(row), -1)
+        feeds = {
+            "patches": patches.astype(np.float32),
+            "down": _interpolation(rows),
+            "across": _interpolation(columns),
+            "places": row * columns + column,
+        }
+        return np.asarray(self._session.run(None, feeds)[0])
+
+
+@lru_cache(maxsize=128)
+def _interpolation(count: int, trained: int = 37) -> Floats:
+    """count × trained: the bicubic weights that stretch the trained grid of positions, as torch does."""
+    return np.asarray(
+        cv2.resize(np.eye(trained, dtype=np.float32), (trained, count), interpolation=cv2.INTER_CUBIC)
+    )

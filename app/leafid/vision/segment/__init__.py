@@ -1,0 +1,1 @@
+"""Finding the leaf in a picture."""

@@ -1,0 +1,58 @@
+"""What people are shown of a leaf: thumbnails and its outline."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafid.core.arrays import Rgb
+from leafid.vision.decode.resize import shrink
+from leafid.vision.masks import outlines
+from leafid.vision.segment.survey import Cutout
+
+THUMBNAIL_SIDE = 384
+THUMBNAIL_QUALITY = 82
+MAX_POLYGONS = 50
+Outline = list[list[tuple[float, float]]]
+
+
+@dataclass(frozen=True)
+class Thumbnails:
+    """JPEG files without metadata."""
+
+    cutout: bytes
+    """The leaf alone on white, which the public may see."""
+    frame: bytes
+    """The whole picture with the outline drawn on it, for admins."""
+    miniature: bytes
+    """Not a file: the whole picture as 32 × 32 grey pixels, by which studies find copies."""
+
+
+def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
+    """Polygons in the pixels of a picture of this width and height, the longest first."""
+    corner, far = np.reshape(leaf.box, (2, 2)) * size
+    zoom = (far - corner) / leaf.mask.shape[::-1]
+    shapes = sorted(outlines(leaf.mask), key=len, reverse=True)[:MAX_POLYGONS]
+    polygons = ((cv2.approxPolyDP(shape, 0.8, closed=True)[:, 0] + 0.5) * zoom + corner for shape in shapes)
+    return [[(x, y) for x, y in polygon.round(1).tolist()] for polygon in polygons if len(polygon) > 2]
+
+
+def thumbnails_of(rgb: Rgb, leaf: Cutout) -> Thumbnails:
+    cutout = np.full_like(leaf.rgb, 255)
+    cv2.copyTo(leaf.rgb, leaf.mask, cutout)
+    frame = shrink(rgb, THUMBNAIL_SIDE).copy()
+    miniature = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (32, 32), interpolation=cv2.INTER_AREA)
+    polygons = [
+        np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
+    ]
+    cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
+    return Thumbnails(
+        jpeg(shrink(cutout, THUMBNAIL_SIDE), THUMBNAIL_QUALITY),
+        jpeg(frame, THUMBNAIL_QUALITY),
+        miniature.tobytes(),
+    )
+
+
+def jpeg(rgb: Rgb, quality: int = 90) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -1,0 +1,1 @@
+"""What the speed benchmarks share: files, processes, baselines and the table."""

@@ -1,0 +1,186 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from leafid.cli.main import main
+from leafid.core.errors import InputError
+from leafid.demo.drawings import SPECIES, write_library
+from leafid.study.explore import ordination
+from leafid.study.explore.trait_table import add_labels, read_table, select
+
+HOSTILE = "=<script>alert(1)</script> $x^$"
+
+
+def table(groups=("Acer rubrum", "Tilia cordata", "Salix alba"), each=12):
+    """Only `teeth` tells the groups apart."""
+    random = np.random.default_rng(0)
+    rows = [
+        (f"{number}-{leaf}", group, 10 * number + random.normal(), *random.normal(50, 5, 3))
+        for number, group in enumerate(groups)
+        for leaf in range(each)
+    ]
+    return pd.DataFrame(rows, columns=["id", "Species", "teeth", "lobes", "gloss", "hair"]).round(4)
+
+
+def saved(folder, frame, name="leaves.csv", **options):
+    frame.to_csv(folder / name, **{"index": False, **options})
+    return folder / name
+
+
+def chosen(path, by=None, traits=(), drop=()):
+    return select(read_table(path), by=by, traits=traits, drop=drop)
+
+
+def explore(out, *arguments):
+    assert main(["explore", *map(str, arguments), "--out", str(out)]) == 0
+    return json.loads((out / "summary.json").read_text())
+
+
+def test_the_report_is_whole_and_keeps_names_as_text(tmp_path):
+    out = tmp_path / "out"
+    summary = explore(out, saved(tmp_path, table(("Acer rubrum", "_Tilia 椴", HOSTILE))))
+    assert summary["lda"]["accuracy"]["value"] == 1
+    assert summary["lda"]["best_traits"][0] == "teeth"
+    page = (out / "report.html").read_text()
+    assert "<script>alert" not in page and "&lt;script&gt;alert" in page
+    links = set(re.findall(r'(?:src|href)="(?!data:|#)([^"]*)"', page))
+    assert {"pca_loadings.csv", "lda_scores.csv"} < links <= {path.name for path in out.glob("*.csv")}
+    with (out / "groups.csv").open() as file:
+        assert f"'{HOSTILE}" in [row["group"] for row in csv.DictReader(file)]
+
+
+def test_pca_of_two_traits_is_worked_by_hand():
+    # Their correlation is 0.8, so the eigenvalues are 1.8 and 0.2.
+    result = ordination.pca(pd.DataFrame({"a": [1.0, 2, 3, 4], "b": [100.0, 300, 200, 400]}))
+    assert list(result.shares) == pytest.approx([0.9, 0.1])
+    assert list(result.loadings["PC1"]) == pytest.approx([0.5**0.5] * 2)
+
+
+def test_separation_is_worked_by_hand():
+    # Means 2 and 6: 24 between the groups and 4 within.
+    traits = pd.DataFrame({"flat": [1.0, 2, 3, 1, 2, 3], "apart": [1.0, 2, 3, 5, 6, 7]})
+    best = ordination.separation(traits, pd.Series(list("aaabbb"))).iloc[0]
+    assert list(best[["trait", "lowest_in", "highest_in"]]) == ["apart", "a", "b"]
+    assert list(best[["variance_between_groups", "F"]]) == pytest.approx([24 / 28, 24])
+
+
+def test_noise_is_not_separable_even_with_more_traits_than_leaves_or_repeated_specimens():
+    random = np.random.default_rng(0)
+    traits = pd.DataFrame(
+        np.repeat(random.normal(size=(30, 50)), 4, axis=0) + random.normal(0, 0.01, (120, 50))
+    )
+    groups, units = pd.Series(np.repeat(list("abc"), 40)), pd.Series(np.arange(120) // 4)
+    assert (ordination.cross_validated(traits, groups, units) == groups).mean() < 0.55
+    assert (ordination.cross_validated(traits, groups, pd.Series(range(120))) == groups).mean() > 0.7
+
+
+@pytest.mark.parametrize(
+    "groups", [("Acer",), ("Acer", "Tilia"), tuple(f"Kind {n}" for n in range(60))], ids=len
+)
+def test_any_number_of_groups(tmp_path, groups):
+    summary = explore(tmp_path / "out", saved(tmp_path, table(groups, each=4)))
+    assert summary["pca"]["cumulative_variance"][-1] == pytest.approx(1)
+    if len(groups) == 1:
+        assert "two groups" in summary["lda"]["unsupported"]
+    else:
+        assert summary["lda"]["groups"] == len(groups)
+
+
+@pytest.mark.parametrize("options", [{"sep": ";", "decimal": ","}, {"sep": "\t"}, {"index": True}], ids=str)
+def test_tables_as_people_save_them(tmp_path, options):
+    frame = table()
+    frame.loc[0, "Species"] = "ACER  RUBRUM"
+    path = saved(tmp_path, frame, **options)
+    path.write_text("Leaves of the east wood\n\n" + path.read_text() + "\n\n")
+    leaves = chosen(path)
+    assert leaves.traits.to_numpy() == pytest.approx(frame.iloc[:, 2:].to_numpy())
+    assert list(leaves.groups) == list(table()["Species"])
+
+
+def test_gaps_and_constants_are_left_out_and_named(tmp_path):
+    frame = table().assign(fixed=1.0, rare=[1.0] + [0.0] * 35, gappy=[np.nan, 1.0, 2.0] * 12)
+    frame.loc[3, "gloss"] = np.nan
+    leaves = chosen(saved(tmp_path, frame), drop=["Hair"])
+    assert list(leaves.traits) == ["teeth", "lobes", "gloss"] and len(leaves.traits) == 35
+    assert all(word in " ".join(leaves.notes) for word in ("fixed", "rare", "gappy", "line 5"))
+    assert list(chosen(tmp_path / "leaves.csv", traits=["teeth", "rare"]).traits) == ["teeth", "rare"]
+
+
+@pytest.mark.parametrize(("scaled", "sizes"), [(36, ["area_mm2"]), (20, []), (0, ["area"])])
+def test_pixels_and_millimetres_are_never_mixed(tmp_path, scaled, sizes):
+    frame = table().set_axis(["file", "folder", "area", "circularity", "aspect_ratio", "centre_x"], axis=1)
+    frame["file"] = frame.pop("folder") + "/" + frame["file"]
+    frame["area_mm2"] = frame["area"].head(scaled) / 4
+    leaves = chosen(saved(tmp_path, frame))
+    assert set(leaves.traits) == {"circularity", "aspect_ratio", *sizes}
+    assert list(leaves.groups) == list(table()["Species"])
+
+
+def test_labels_are_joined_by_species_and_may_be_numbers(tmp_path):
+    labels = pd.DataFrame({"scientificName": ["acer_rubrum", "Tilia cordata Mill."], "Shape class": [1, 2]})
+    joined = add_labels(read_table(saved(tmp_path, table())), saved(tmp_path, labels, "labels.csv"))
+    leaves = select(joined, by="shape_class", traits=(), drop=())
+    assert leaves.groups.value_counts().to_dict() == {"1": 12, "2": 12, "(no label)": 12}
+    assert leaves.traits.shape[1] == 4
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda frame: frame, {"by": "shape"}, "no column 'shape'"),
+        (lambda frame: frame, {"traits": ["id", "teeth"]}, "does not hold measurements"),
+        (lambda frame: frame.head(2), {}, "at least 3 leaves"),
+        (lambda frame: frame.head(0), {}, "no rows"),
+        (lambda frame: frame[["id", "Species"]], {}, "2 traits"),
+        (
+            lambda frame: frame.astype(str).replace({"hair": {str(frame["hair"][4]): "ca. 5"}}),
+            {},
+            "line 6: hair",
+        ),
+    ],
+)
+def test_bad_tables_are_refused_with_the_cause(tmp_path, change, options, message):
+    with pytest.raises(InputError, match=message):
+        chosen(saved(tmp_path, change(table())), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "published"),
+    [("flavia", [0.21, 0.36, 0.49, 0.58, 0.64]), ("swedish", [0.24, 0.43, 0.54, 0.61, 0.66])],
+)
+def test_the_published_cumulative_variance(test_data, name, published):
+    leaves = chosen(test_data / "data" / "feature-tables" / f"{name}.csv", "Shape_label")
+    assert list(ordination.pca(leaves.traits).shares.cumsum().head(5).round(2)) == published
+    assert leaves.groups.nunique() == 5
+
+
+def test_rows_of_totals_and_means_are_no_leaves(tmp_path):
+    frame = table()
+    numbers = frame.select_dtypes("number")
+    leaves = chosen(
+        saved(tmp_path, pd.concat([frame, pd.DataFrame([numbers.sum(), numbers.mean().round(2)])]))
+    )
+    assert len(leaves.traits) == 36 and "summing up" in leaves.notes[0]
+
+
+def test_pictures_their_measured_table_and_the_library_agree(tmp_path, sqlite_store, monkeypatch):
+    folder = tmp_path / "pictures"
+    write_library(folder, per_species=4, species=SPECIES[:3])
+    (folder / SPECIES[0] / "broken.jpg").write_bytes(b"\xff\xd8\xff")
+    direct = explore(tmp_path / "direct", folder)
+    assert (direct["leaves"], direct["lda"]["groups"]) == (12, 3)
+    assert any("broken.jpg" in note for note in direct["notes"])
+
+    assert main(["measure", str(folder), "--out", str(tmp_path / "measured.csv")]) in (0, 1)
+    sqlite_store.run("import", folder)
+    monkeypatch.setenv("LEAFID_DATA_DIR", str(sqlite_store.settings().data_dir))
+    for other in (explore(tmp_path / "table", tmp_path / "measured.csv"), explore(tmp_path / "library")):
+        assert other["traits"] == direct["traits"]
+        assert other["pca"]["explained_variance"] == pytest.approx(
+            direct["pca"]["explained_variance"], abs=1e-3
+        )
+        assert other["lda"]["groups"] == 3
