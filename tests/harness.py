@@ -16,7 +16,6 @@ from fastapi.testclient import TestClient
 from leafid.api.factory import create_app
 from leafid.core.settings import Settings
 from leafid.demo.drawings import SPECIES, leaf_jpeg
-from leafid.service.runtime import Service
 from leafid.store.schema import open_database
 from tests.postgres import free_port
 
@@ -126,10 +125,7 @@ class Store:
 
     def client(self, pool, **settings):
         """A client of the application inside this process, which starts much faster than `serve`."""
-        service = Service(self.settings(**settings), self.open(), pool)
-        self.stack.callback(service.stop)
-        service.start()
-        return self.stack.enter_context(TestClient(create_app(service)))
+        return self.stack.enter_context(TestClient(create_app(self.settings(**settings), pool=pool)))
 
 
 @contextmanager

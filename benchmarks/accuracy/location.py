@@ -1,6 +1,6 @@
 """What the location prior gains on SIMULATED ranges, and what a garden plant outside its range loses.
 
-    python benchmarks/location.py REFERENCES QUERIES [--each 10] [--worlds 20]
+    python -m benchmarks.accuracy.location REFERENCES QUERIES [--each 10] [--worlds 20]
 
 The pictures and their visual scores are real; the geography is made up. Each species gets a round range on
 a continent the size of the United States. With the same folder twice, each picture is left out in turn.
@@ -10,6 +10,7 @@ The method is `histograms`, since the weights of `combined` may have been learne
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from leafid.search.index import new_index
 from leafid.search.location import EARTH_RADIUS_KM, Ranges, cells_of
 from leafid.search.ranking import Ranking
 from leafid.service.intake.sources import open_labelled
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.pool import Pool
 from leafid.vision.pipeline import describe
@@ -41,10 +43,11 @@ def described(folder: Path, each: int, pool: Pool) -> list[tuple[str, bytes | No
             picture = listing.pictures[at]
             by_species[picture.taxon.name.key].append(picture.file)
         chosen = ((name, file) for name, files in by_species.items() for file in files[:each])
-        jobs = ((name, pool.submit(describe, file.read(), [METHOD])) for name, file in chosen)
         return [
             (name, None if isinstance(found, LeafidError) else found.descriptors[METHOD])
-            for name, found in pool.stream(jobs)
+            for (name, _), found in run_batch(
+                pool, chosen, lambda one: partial(describe, one[1].read(), [METHOD])
+            )
         ]
 
 

@@ -1,6 +1,6 @@
 """How true the traits are: against drawn shapes, published rows, and turned or reduced copies of real scans.
 
-python -m benchmarks.measure_accuracy DATA    (the folder with flavia-scans, feature-tables and swedish)
+python -m benchmarks.accuracy.measuring DATA    (the folder with flavia-scans, feature-tables and swedish)
 """
 
 import argparse

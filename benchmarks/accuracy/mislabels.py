@@ -1,6 +1,6 @@
 """Whether `leafid evaluate` finds labels that were swapped on purpose.
 
-    python benchmarks/mislabels.py PATH [--swaps 20] [--seed 0] [--method histograms]
+    python -m benchmarks.accuracy.mislabels PATH [--swaps 20] [--seed 0] [--method histograms]
 
 PATH holds <Species>/<picture> folders. A copy of it is studied, in which some pictures lie in a wrong folder.
 """

@@ -1,6 +1,6 @@
 """How far a photo can be shrunk before it is sent.
 
-    python benchmarks/upload_size.py FOLDER [--each 12]
+    python -m benchmarks.accuracy.upload_size FOLDER [--each 12]
 
 In each species of a labelled folder, half of the pictures are references at their own size. The other half
 are queries, as they are and as JPEGs of quality 80 at several sizes. The method is LEAFID_METHOD.
@@ -9,6 +9,7 @@ are queries, as they are and as JPEGs of quality 80 at several sizes. The method
 import argparse
 import io
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from leafid.core.errors import LeafidError
 from leafid.core.settings import load_settings
 from leafid.search.index import new_index
 from leafid.service.intake.sources import open_labelled
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, open_pool
 from leafid.study.evaluate.scorer import LabelledQuery, score
 from leafid.vision.decode.decoder import decode
@@ -59,7 +61,9 @@ def main() -> None:
     with open_pool(settings) as pool:
 
         def described(pictures: list[bytes]) -> list[list[bytes]]:
-            results = pool.map(describe, pictures, [method], embedder=EMBEDDER)
+            results = run_batch(
+                pool, pictures, lambda data: partial(describe, data, [method], embedder=EMBEDDER)
+            )
             return [[] if isinstance(one, LeafidError) else [one.descriptors[method]] for _, one in results]
 
         for at, descriptors in enumerate(described([data for _, data in references])):

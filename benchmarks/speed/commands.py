@@ -3,7 +3,7 @@
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from statistics import median
 
 from sqlalchemy import delete
@@ -12,6 +12,7 @@ from benchmarks.speed import importing
 from benchmarks.speed.harness.bench import Bench
 from benchmarks.speed.harness.processes import LEAFID, environment, on_cores, serving
 from benchmarks.speed.harness.table import Row
+from leafid.core.progress import no_progress
 from leafid.service.intake.exporter import export_library
 from leafid.service.intake.sources import open_labelled
 from leafid.store import adding, tables
@@ -68,7 +69,7 @@ def upkeep(bench: Bench) -> Iterator[Row]:
     yield Row("Describing a library anew, two workers", f"{rate:.0f} references/s")
 
     start = time.perf_counter()
-    count, _ = export_library(settings, target, replace=False, progress=lambda total: nullcontext(int))
+    count, _ = export_library(settings, target, replace=False, progress=no_progress)
     seconds = time.perf_counter() - start
     yield Row(
         "Export", f"{count / seconds:,.0f} references/s, {target.stat().st_size / 1e6 / seconds:.0f} MB/s"

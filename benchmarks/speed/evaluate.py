@@ -1,6 +1,6 @@
 """What `leafid evaluate` costs on a large library: memory, and scoring against describing.
 
-    python benchmarks/evaluate.py [PATH] [--pictures 10000] [--species 500] [--method histograms]
+    python -m benchmarks.speed.evaluate [PATH] [--pictures 10000] [--species 500] [--method histograms]
 
 It describes a sample of the labelled pictures at PATH, or of drawn leaves, and repeats those descriptions
 with noise until there are enough. Half are marked as scans and half as photos, so all four protocols run.

@@ -1,6 +1,6 @@
 """The rate of `leafid import` against the pipeline's own, on an empty library and on a large one; and export.
 
-    python benchmarks/importing.py PATH [--pictures 600] [--references 50000]
+    python -m benchmarks.speed.importing PATH [--pictures 600] [--references 50000]
 
 PATH holds labelled pictures. The pipeline's own rate is that of the same number of warm workers describing
 the same pictures from memory, without thumbnails. Both rates leave out the start of the workers. The large
@@ -12,10 +12,11 @@ import argparse
 import hashlib
 import tempfile
 import time
-from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from leafid.core.progress import no_progress
 from leafid.core.records import Taxon
 from leafid.core.settings import Settings, load_settings
 from leafid.names.scientific import parse_name
@@ -24,6 +25,7 @@ from leafid.service.intake.importer import ImportReport, import_listing
 from leafid.service.intake.listing import Listing
 from leafid.service.intake.sources import open_labelled
 from leafid.service.library.describing import describe_reference, new_reference
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, open_pool
 from leafid.store import adding
 from leafid.store.schema import open_database
@@ -53,9 +55,8 @@ class Clock:
 def pipeline_rate(settings, pictures):
     files, clock = [picture.file.read() for picture in pictures], Clock()
     with open_pool(settings) as pool:
-        jobs = ((None, pool.submit(describe, data, settings.methods, embedder=EMBEDDER)) for data in files)
-        for _ in pool.stream(jobs, ahead=len(files)):
-            clock.advance(1)
+        job = partial(describe, methods=settings.methods, embedder=EMBEDDER)
+        list(run_batch(pool, files, lambda data: partial(job, data), clock.advance, ahead=len(files)))
         return clock.stop()[0]
 
 
@@ -112,7 +113,7 @@ def main():
         compare(f"{args.references:,} references", settings, second)
 
         start, target = time.perf_counter(), Path(folder, "export.zip")
-        count, _ = export_library(settings, target, replace=False, progress=lambda total: nullcontext(int))
+        count, _ = export_library(settings, target, replace=False, progress=no_progress)
         seconds = time.perf_counter() - start
         print(f"Export: {count / seconds:,.0f} pictures/s, {target.stat().st_size / 1e6 / seconds:.0f} MB/s")
 

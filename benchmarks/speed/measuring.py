@@ -1,7 +1,7 @@
 """Measuring against PlantCV's threshold, size and colour analysis: the same files, by turns, on one core.
 
     python -m venv plantcv-env && plantcv-env/bin/pip install plantcv
-    python -m benchmarks.measure_speed FOLDER --plantcv plantcv-env/bin/python
+    python -m benchmarks.speed.measuring FOLDER --plantcv plantcv-env/bin/python
 
 PlantCV needs an environment of its own, because it pins other versions of NumPy and OpenCV. Both sides are
 warm, and both are timed from the path to the numbers, in CPU time so that other programs do not count.
@@ -46,7 +46,7 @@ def main() -> None:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     from leafid.service.intake.files import list_photos
-    from leafid.service.measure.pages import measure_rows
+    from leafid.service.measure.pages import measure_file
 
     command = [args.plantcv, __file__, "--plantcv-side"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as other:
@@ -54,10 +54,10 @@ def main() -> None:
 
         def both(path: Path) -> tuple[float, ...]:
             start = time.process_time()
-            rows = measure_rows(path.name, path.read_bytes())
+            page, *_ = measure_file(path.read_bytes())
             ours = time.process_time() - start
-            if rows[0]["error"]:
-                sys.exit(f"{path}: {rows[0]['error']}")
+            if isinstance(page, Exception):
+                sys.exit(f"{path}: {page}")
             print(path, file=other.stdin, flush=True)
             return ours, *map(float, other.stdout.readline().split())
 

@@ -1,6 +1,6 @@
 """Time and memory of `leafid import-occurrences` on a simulated GBIF download, and the cost of the prior.
 
-    python benchmarks/occurrences.py [--rows 1000000] [--species 20000]
+    python -m benchmarks.speed.occurrences [--rows 1000000] [--species 20000]
 
 Rows have the 50 columns of GBIF's simple format. They are scattered, so that nearly each is a cell of its
 own, which is the worst case for memory.

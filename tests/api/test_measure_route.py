@@ -7,7 +7,7 @@ from PIL import Image
 from pytest import approx
 
 from benchmarks.accuracy.scenes import ellipse, paint, placed, saved, scan
-from leafid.service.measure.pages import MAX_UPLOAD_PAGES, measure_rows
+from leafid.service.measure.pages import MAX_UPLOAD_PAGES, measure_file, rows
 from leafid.traits.catalogue import TRAIT_COLUMNS
 
 LEAVES = scan([placed(ellipse(50, 25), 35, 30), placed(ellipse(40, 25), 95, 30)], dpi=150, size=(130, 60))
@@ -28,7 +28,7 @@ def test_the_answer_holds_the_numbers_of_the_csv(http):
     answer = http.post("/measure", files={"image": data}).json()
     assert answer["pages"] == [{"page": 1, "error": None, "overlay": None}]
     assert [leaf["traits"]["length_mm"] for leaf in answer["leaves"]] == approx([50, 40], rel=0.01)
-    for leaf, row in zip(answer["leaves"], measure_rows("", data), strict=True):
+    for leaf, row in zip(answer["leaves"], rows("", measure_file(data)), strict=True):
         assert leaf["traits"] == {name: row[name] for name in TRAIT_COLUMNS}
         assert (leaf["leaf"], leaf["unit"], leaf["scale_source"]) == (row["leaf"], "mm", "resolution_tag")
 

@@ -23,7 +23,7 @@ def leafid(sqlite_store, monkeypatch, capsys):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, leafid.cli.main as m; m.build_parser(); print(*sys.modules)"
+    script = "import sys, leafid.cli.main as m; m.main(['--help']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not set(loaded.split()) & {"numpy", "pydantic", "sqlalchemy", "fastapi", "PIL"}
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,12 @@ def test_the_compose_file_has_no_default_secret_and_can_scale():
     ]
     assert len(secrets) == 3 and all(re.fullmatch(r"\$\{\w+:\?.*\}", value) for value in secrets)
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        name
+        for path in (ROOT / "app").rglob("*.py")
+        for name in re.findall(r"^class (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

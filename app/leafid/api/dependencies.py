@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
-from fastapi.security import HTTPBearer
 
 from leafid.core.errors import AccessError
 from leafid.service.access import Key, Links
@@ -26,11 +25,8 @@ async def _links(request: Request, service: ServiceDep) -> Links:
     return Links(base, request.state.key if service.settings.require_key else None)
 
 
-_bearer = HTTPBearer(auto_error=False, description="An API key, or the admin token")
-
-
-async def _caller(request: Request, documented: Annotated[object, Depends(_bearer)]) -> Key:
-    """The key that `guard` has checked."""
+async def _caller(request: Request) -> Key:
+    """The key that `guard` has checked. Asking for it also closes a route whose path the guard misses."""
     key: Key | None = request.state.key
     if key is None:
         raise AccessError("Send a key as `Authorization: Bearer <key>`.")

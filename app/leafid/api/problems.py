@@ -1,6 +1,6 @@
 """Errors as RFC 9457 problem documents. This is the one place where an error gets its HTTP status."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from leafid.api.plantnet.errors import PREFIX, plantnet_error
 from leafid.core import errors
+from leafid.service.fields import invalid_fields
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: Mapping[type, int] = {
@@ -43,8 +44,8 @@ class Problem(BaseModel):
 
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    statuses: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
-    for statuses, description in (("4XX", "The request was refused"), ("5XX", "Try again later"))
+    "4XX": {"description": "The request was refused", "model": Problem},
+    "5XX": {"description": "Try again later", "model": Problem},
 }
 
 
@@ -78,15 +79,3 @@ def error_response(path: str, error: Exception) -> Response:
 
 async def handle(request: Request, error: Exception) -> Response:
     return error_response(request.scope["path"], error)
-
-
-def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> errors.InputError:
-    """From pydantic's list of errors."""
-
-    def explain(fault: Mapping[str, Any]) -> str:
-        field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "request")
-        if field == "body":
-            return "The body must be a JSON object, sent with `Content-Type: application/json`."
-        return f"`{field}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
-
-    return errors.InputError(" ".join(map(explain, faults[:5])))

@@ -4,37 +4,20 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Protocol, Self
 
 from fastapi import Response
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
-from leafid.core.records import MAX_TEXT, Capture, Details, Side, Species
+from leafid.core.records import Species
 from leafid.service.access import Links
 from leafid.service.identify.answers import Picture
 from leafid.service.identify.photos import picture
 from leafid.service.library.mirror import Contents
 
-Latitude = Annotated[float | None, Field(ge=-90, le=90, description="Decimal degrees, WGS 84")]
-Longitude = Annotated[float | None, Field(ge=-180, le=180, description="Decimal degrees, WGS 84")]
-Text = Annotated[str, Field(max_length=MAX_TEXT)]
-GbifKey = Annotated[int | None, Field(gt=0, lt=2**53)]
 Next = Annotated[int | None, Field(description="Pass it as `after` for the next page; null on the last")]
-AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": BINARY}}}
 ANY_PICTURE: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"image/jpeg": {}, "application/octet-stream": {}}}
+    200: {"content": {"application/octet-stream": BINARY, "image/jpeg": BINARY}}
 }
-
-
-class DetailFields(BaseModel):
-    specimen_id: Text | None = None
-    side: Annotated[Side | None, AnyCase] = None
-    capture: Annotated[Capture | None, AnyCase] = None
-    author: Text | None = Field(default=None, description="Of the picture; shown in public")
-    licence: Text | None = Field(default=None, description="Of the picture; shown in public")
-    latitude: Latitude = None
-    longitude: Longitude = None
-
-    def details(self, filename: str | None) -> Details:
-        return Details(filename=filename, **self.model_dump(include=set(DetailFields.model_fields)))
 
 
 class SpeciesOut(BaseModel):

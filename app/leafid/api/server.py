@@ -1,14 +1,18 @@
 """Serving the application with uvicorn."""
 
+import asyncio
 import gc
 import signal
 import socket
 import sys
+from collections.abc import Callable
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from leafid.api.factory import create_app
 from leafid.core.errors import SetupError
+from leafid.core.settings import Settings
 from leafid.service.runtime import Service
 
 KEEP_ALIVE_SECONDS = 75  # longer than proxies keep theirs, or they would reuse a closing connection
@@ -34,11 +38,11 @@ def exit_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
 
 
-def serve(service: Service, listener: socket.socket) -> None:
-    settings = service.settings
+def serve(settings: Settings, listener: socket.socket, when_ready: Callable[[Service], None]) -> None:
+    app = create_app(settings)
     config = uvicorn.Config(
-        create_app(service),
-        lifespan="off",
+        app,
+        lifespan="off",  # entered below: in uvicorn's hands, a start ignores Ctrl-C and fails in a traceback
         ws="none",
         log_config=None,
         log_level="warning",
@@ -48,7 +52,20 @@ def serve(service: Service, listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=round(settings.upload_timeout + settings.job_timeout),
     )
+
+    async def run() -> None:
+        async with app.router.lifespan_context(app):
+            _tune_process()
+            listener.listen()
+            when_ready(app.state.service)
+            await uvicorn.Server(config).serve([listener])
+
+    with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.get_loop().run_until_complete(run())  # `runner.run` would hold back the first Ctrl-C
+
+
+def _tune_process() -> None:
+    threadpool_limits(1)  # BLAS threads would spin on the workers' cores
     # glibc maps each large block afresh, a page fault at a time, until it has seen a larger one freed.
     bytes(REUSED_BLOCK_BYTES)
     gc.freeze()  # a full collection over everything loaded so far would stall the event loop
-    uvicorn.Server(config).run([listener])

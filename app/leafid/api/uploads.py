@@ -1,199 +1,176 @@
-"""Reading uploads straight into memory. Starlette's parser spools them to disk, which is far slower."""
+"""Routes that take pictures, as a typed form: `Annotated[Model, File()]`, whose first file field is required.
 
-import asyncio
+The picture may also be the raw body, options may also be in the query string, and an empty one counts as not
+given.
+"""
+
 import io
 from collections import defaultdict
-from collections.abc import Awaitable, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar, get_origin
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from typing import Any, cast, get_args, get_origin
 
-from fastapi import Request
-from pydantic import BaseModel, ValidationError
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, parse_options_header
-from starlette.requests import ClientDisconnect
+from fastapi import HTTPException, Request, Response, UploadFile, params
+from fastapi.routing import APIRoute
+from pydantic.fields import FieldInfo
+from python_multipart.multipart import parse_options_header
+from starlette import datastructures
+from starlette.formparsers import MultiPartException, MultiPartParser
 
-from leafid.api.problems import invalid_fields
 from leafid.core.errors import InputError, TooLargeError, UnreadableImageError
 from leafid.core.settings import MEGABYTE
 
+MULTIPART = b"multipart/form-data"
 MAX_PARTS = 200
 MAX_FIELD_BYTES = 10_000
 MAX_FRAMING_BYTES = 1_000_000  # what is no part's content is parsed slowly, and on the event loop
+MAX_PATH_BYTES = 300
 
-Options = TypeVar("Options", bound=BaseModel)
-T = TypeVar("T")
-
-
-class File(NamedTuple):
-    name: str | None
-    data: bytes
+Part = tuple[str, datastructures.UploadFile]
 
 
-@dataclass(frozen=True)
-class Upload(Generic[Options]):
-    options: Options
-    files: Mapping[str, list[File]]
+class UploadRoute(APIRoute):
+    raw_body = True
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        if not (self.body_field and isinstance(self.body_field.field_info, params.File)):
+            return handle
+        model: Any = self.body_field.field_info.annotation
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+
+        async def handle_upload(request: Request) -> Response:
+            if not (self.raw_body or _content_type(request)[0] == MULTIPART):
+                raise HTTPException(415, "Send the pictures as multipart/form-data, in the field `images`")
+            service = request.app.state.service
+            service.check_room()
+            request.state.body_limit = service.settings.max_upload_mb * MEGABYTE
+            return await handle(_ReadRequest(request, await _read_form(request, fields)))
+
+        return handle_upload
 
 
-async def read_upload(request: Request, model: type[Options], *, files: Mapping[str, int]) -> Upload[Options]:
-    """Read a multipart form, or one file as the raw body.
+class _ReadRequest(Request):
+    def __init__(self, request: Request, form: datastructures.FormData) -> None:
+        super().__init__(request.scope, request.receive)
+        self._form = form
 
-    `files` names the file fields, each with the most files it takes; the first is required. The options come
-    from the form and the query string. An empty one counts as not given.
-    """
-    service = request.app.state.service
-    service.check_room()
-    request.state.body_limit = service.settings.max_upload_mb * MEGABYTE
-    kind, parameters = parse_options_header(request.headers.get("content-type"))
-    required = next(iter(files))
-    form = _Form(files)
-    if kind == b"multipart/form-data":
-        await form.parse(request, parameters.get(b"boundary", b""))
-    else:
+
+def content(file: datastructures.UploadFile) -> bytes:
+    """Unlike `read`, this makes no second copy of what may be hundreds of megabytes."""
+    return cast(io.BytesIO, getattr(file.file, "_file", file.file)).getvalue()
+
+
+async def _read_form(request: Request, fields: dict[str, FieldInfo]) -> datastructures.FormData:
+    most_files = {name: _most_files(field) for name, field in fields.items() if _most_files(field)}
+    required = next(iter(most_files))
+    files: list[Part] = []
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for name, part in await _parts(request, required):
+        if name not in most_files:
+            texts[name].append(_text(name, part, required))
+        elif _is_file(name, part):
+            files.append((name, part))
+    names = [name for name, _ in files]
+    if required not in names:
+        raise InputError(f"There is no picture. Send it in the form field `{required}`, or as the raw body.")
+    for name, most in most_files.items():
+        if names.count(name) > most:
+            raise InputError(f"Send at most {most} file{'s' * (most > 1)} in `{name}`.")
+
+    options = []
+    for name in fields.keys() - most_files.keys():
+        given = [text.strip() for text in texts[name] or request.query_params.getlist(name)]
+        is_list = get_origin(fields[name].annotation) is list  # in which an empty entry holds its place
+        options += [(name, text) for text in given if text or (is_list and any(given))]
+    return datastructures.FormData([*files, *options])
+
+
+def _most_files(field: FieldInfo) -> int:
+    if UploadFile not in (field.annotation, *get_args(field.annotation)):
+        return 0
+    return next((limit.max_length for limit in field.metadata if hasattr(limit, "max_length")), 1)
+
+
+def _text(name: str, part: datastructures.UploadFile, required: str) -> str:
+    if part.filename not in (None, "", "blob") or len(content(part)) > MAX_FIELD_BYTES:
+        raise InputError(
+            f"The field `{name[:50]}` takes no file or long text. Send the picture in the field `{required}`."
+        )
+    try:
+        return content(part).decode()
+    except UnicodeDecodeError:
+        raise InputError(f"The field `{name[:50]}` is not UTF-8 text.") from None
+
+
+def _is_file(name: str, part: datastructures.UploadFile) -> bool:
+    data = content(part)
+    if part.headers and part.filename is None and 0 < len(data) < MAX_PATH_BYTES and data.isascii():
+        raise UnreadableImageError(f"`{name}` holds text. With curl, write -F {name}=@FILE.")
+    return bool(data) or part.filename != ""  # a browser sends an unused file input like this
+
+
+def _content_type(request: Request) -> tuple[bytes, dict[bytes, bytes]]:
+    return parse_options_header(request.headers.get("content-type"))
+
+
+async def _parts(request: Request, required: str) -> list[Part]:
+    kind, parameters = _content_type(request)
+    if kind != MULTIPART:
         body = io.BytesIO()
         async for chunk in request.stream():
             body.write(chunk)
-        if body.tell():
-            form.files[required].append(File(None, body.getvalue()))
-    if not form.files[required]:
-        raise InputError(f"There is no picture. Send it in the form field `{required}`, or as the raw body.")
-    given = {name: request.query_params.getlist(name) for name in request.query_params} | form.fields
-    return Upload(_validate(model, given), form.files)
+        return [(required, UploadFile(body))] if body.tell() else []
+    if not parameters.get(b"boundary"):
+        raise InputError("The Content-Type names no boundary. Let your HTTP library set that header.")
+    return await _Parser(request).parts()
 
 
-def documented(model: type[BaseModel], *, files: Mapping[str, int]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that calls `read_upload`."""
-    schema = model.model_json_schema()
-    definitions = schema.pop("$defs", {})
-    binary = {"type": "string", "format": "binary"}
-    properties: dict[str, Any] = {
-        name: binary if most == 1 else {"type": "array", "items": binary, "minItems": 1, "maxItems": most}
-        for name, most in files.items()
-    }
-    for name, field in schema["properties"].items():  # a form has no null, and this schema no $defs
-        field |= field.pop("anyOf", [{}])[0]
-        field = definitions.get(field.pop("$ref", "").rpartition("/")[2], {}) | field
-        properties[name] = {key: value for key, value in field.items() if value is not None}
-    required = [next(iter(files)), *schema.get("required", [])]
-    content = {
-        "multipart/form-data": {"schema": {"type": "object", "properties": properties, "required": required}}
-    }
-    if len(required) == 1:
-        content["application/octet-stream"] = {"schema": dict(binary)}
-    return {"requestBody": {"required": True, "content": content}}
+class _Parser(MultiPartParser):
+    """Starlette's parser, with every part as bytes in memory, and with the two checks that it lacks.
 
+    Its spooling to disk takes 5 ms more for a 4 MB photo, which is over 5% of a request. It accepts a form
+    that is cut short, and any amount of text between the parts.
+    """
 
-async def while_connected(request: Request, work: Awaitable[T]) -> T:
-    """Drop the work if its client leaves, so that an overloaded server answers those who still wait."""
-    task, gone = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait((task, gone), return_when=asyncio.FIRST_COMPLETED)
-        if not task.done():
-            raise ClientDisconnect
-        return task.result()
-    finally:
-        task.cancel()
-        gone.cancel()
-        del task, work  # an error's traceback holds this frame, and the cycle would keep the upload alive
+    spool_max_size = 0
 
-
-def _validate(model: type[Options], given: Mapping[str, list[str]]) -> Options:
-    values: dict[str, str | list[str]] = {}
-    for name, field in model.model_fields.items():
-        name = field.alias or name
-        texts = [text.strip() for text in given.get(name, ())]
-        if any(texts):
-            values[name] = texts if get_origin(field.annotation) is list else next(filter(None, texts[::-1]))
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
-
-
-class _Form:
-    def __init__(self, most_files: Mapping[str, int]) -> None:
-        self.files: dict[str, list[File]] = {name: [] for name in most_files}
-        self.fields: defaultdict[str, list[str]] = defaultdict(list)
-        self._most_files = most_files
-        self._parts = self._framing = 0
+    def __init__(self, request: Request) -> None:
+        super().__init__(request.headers, self._counted(request.stream()))
+        self._framing_bytes = 0
         self._ended = False
-        self._header, self._value, self._disposition = b"", b"", b""
-        self._name = ""
-        self._filename: str | None = None
-        self._content = io.BytesIO()
 
-    async def parse(self, request: Request, boundary: bytes) -> None:
-        if not boundary:
-            raise InputError("The Content-Type names no boundary. Let your HTTP library set that header.")
+    async def parts(self) -> list[Part]:
         try:
-            parser = MultipartParser(
-                boundary,
-                {
-                    "on_header_field": self._on_header_field,
-                    "on_header_value": self._on_header_value,
-                    "on_header_end": self._on_header_end,
-                    "on_headers_finished": self._on_headers_finished,
-                    "on_part_data": self._on_part_data,
-                    "on_part_end": self._on_part_end,
-                    "on_end": self._on_end,
-                },
-            )
-            async for chunk in request.stream():
-                self._framing += len(chunk)
-                parser.write(chunk)
-                if self._framing > MAX_FRAMING_BYTES:
-                    raise TooLargeError("The form holds too much that belongs to none of its parts.")
-        except FormParserError as error:
-            raise InputError(f"The form is malformed ({error}). Send multipart/form-data.") from None
+            form = await self.parse()
+        except MultiPartException as error:
+            raise InputError(f"The form is malformed ({error.message}). Send multipart/form-data.") from None
+        finally:
+            del self.stream  # it refers back to this parser, and the cycle would keep the upload alive
         if not self._ended:
             raise InputError("The form is cut short. Send it again.")
+        return cast(list[Part], form.multi_items())
 
-    def _on_header_field(self, data: bytes, start: int, end: int) -> None:
-        self._header += data[start:end]
+    async def _counted(self, chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+        async for chunk in chunks:
+            self._framing_bytes += len(chunk)
+            yield chunk
+            if self._framing_bytes > MAX_FRAMING_BYTES:
+                raise TooLargeError("The form holds too much that belongs to none of its parts.")
 
-    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-
-    def _on_header_end(self) -> None:
-        if self._header.lower() == b"content-disposition":
-            self._disposition = self._value
-        self._header = self._value = b""
-
-    def _on_headers_finished(self) -> None:
-        self._parts += 1
-        if self._parts > MAX_PARTS:
+    def on_headers_finished(self) -> None:
+        if len(self.items) == MAX_PARTS:
             raise TooLargeError(f"The form has more than {MAX_PARTS} parts.")
-        _, parameters = parse_options_header(self._disposition)
-        self._disposition, self._content = b"", io.BytesIO()
-        self._name = parameters.get(b"name", b"").decode(errors="replace")
-        self._filename = (
-            parameters[b"filename"].decode(errors="replace") if b"filename" in parameters else None
-        )
-        if self._name in self.files and len(self.files[self._name]) == (most := self._most_files[self._name]):
-            raise InputError(f"Send at most {most} file{'s' * (most > 1)} in `{self._name}`.")
+        part = self._current_part
+        unnamed = b"filename" not in parse_options_header(part.content_disposition)[1]
+        if unnamed:  # so that its content is not decoded as text
+            part.content_disposition = (part.content_disposition or b"") + b'; filename=""'
+        super().on_headers_finished()
+        if unnamed and part.file:
+            part.file.filename = None
 
-    def _on_part_data(self, data: bytes, start: int, end: int) -> None:
-        self._framing -= self._content.write(memoryview(data)[start:end])
-        if self._name in self.files:
-            return
-        if self._filename not in (None, "", "blob") or self._content.tell() > MAX_FIELD_BYTES:
-            raise InputError(
-                f"The field `{self._name[:50]}` takes no file or long text. "
-                f"Send the picture in the field `{next(iter(self.files))}`."
-            )
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._framing_bytes -= end - start
+        super().on_part_data(data, start, end)
 
-    def _on_part_end(self) -> None:
-        content = self._content.getvalue()
-        if self._name not in self.files:
-            try:
-                self.fields[self._name].append(content.decode())
-            except UnicodeDecodeError:
-                raise InputError(f"The field `{self._name[:50]}` is not UTF-8 text.") from None
-        elif self._filename is None and 0 < len(content) < 300 and content.isascii():
-            raise UnreadableImageError(f"`{self._name}` holds text. With curl, write -F {self._name}=@FILE.")
-        elif content or self._filename != "":  # a browser sends an unused file input like this
-            self.files[self._name].append(File(self._filename, content))
-
-    def _on_end(self) -> None:
+    def on_end(self) -> None:
         self._ended = True

@@ -1,53 +1,50 @@
 """`leafid explore`: PCA and LDA of leaf traits."""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from leafid.cli.options import ReportFolder
+from leafid.cli.progress import progress_bar
 
 
-def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser(
-        "explore",
-        help="PCA and LDA of leaf traits, as a report",
-        description="Show how leaf traits vary and which of them tell groups apart. Writes report.html, "
-        "summary.json and a CSV per table.",
-    )
-    parser.add_argument(
-        "path",
-        nargs="?",
-        type=Path,
-        metavar="PATH",
-        help="a CSV or xlsx table of traits, or <Species>/<picture> folders or a zip of them "
-        "(default: the stored library)",
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the report")
-    parser.add_argument("--by", metavar="COLUMN", help="the column that groups the leaves (default: species)")
-    parser.add_argument(
-        "--labels", type=Path, metavar="FILE", help="a table of more label columns, by species or by file"
-    )
-    for option, text in (("--traits", "use only these columns"), ("--drop", "leave these columns out")):
-        parser.add_argument(option, type=_names, action="extend", default=[], metavar="A,B", help=text)
-    parser.set_defaults(run=run)
+def explore(
+    out: ReportFolder,
+    path: Annotated[
+        Path | None,
+        Argument(metavar="[PATH]", help="A table of traits, or <Species>/<picture> folders or their zip"),
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="What groups the leaves; by default species")
+    ] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of more label columns, by species or by file")
+    ] = None,
+    traits: Annotated[list[str] | None, Option(metavar="A,B", help="Use only these columns")] = None,
+    drop: Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out")] = None,
+) -> None:
+    """Show how leaf traits vary and which tell groups apart, by PCA and LDA.
 
-
-def run(args: argparse.Namespace) -> int:
-    from leafid.cli.progress import progress_bar
+    Without PATH, the stored library is measured. Writes report.html, summary.json and a CSV per table.
+    """
     from leafid.core.settings import load_settings
-    from leafid.study.explore.exploration import explore
+    from leafid.study.explore import exploration
     from leafid.study.report.page import check_folder
 
-    check_folder(args.out)
-    report = explore(
-        args.path,
+    check_folder(out)
+    report = exploration.explore(
+        path,
         load_settings(),
-        by=args.by,
-        labels=args.labels,
-        traits=args.traits,
-        drop=args.drop,
+        by=by,
+        labels=labels,
+        traits=_columns(traits),
+        drop=_columns(drop),
         progress=progress_bar,
     )
-    print(report.in_brief(report.write(args.out)))
-    return 0
+    print(report.in_brief(report.write(out)))
 
 
-def _names(text: str) -> list[str]:
-    return [name for name in map(str.strip, text.split(",")) if name]
+def _columns(lists: list[str] | None) -> list[str]:
+    names = ",".join(lists or ()).split(",")
+    return [name.strip() for name in names if name.strip()]

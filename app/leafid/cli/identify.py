@@ -1,64 +1,63 @@
 """`leafid identify`."""
 
-import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated
 
-from leafid.cli.arguments import fraction, positive_int
+from typer import Exit, Option
+
+from leafid.cli.options import MethodOption, Photos
+from leafid.cli.progress import progress_bar
 from leafid.core.errors import LeafidError
-from leafid.core.types import Method
 
 if TYPE_CHECKING:
     from leafid.service.identify.answers import Answer
 
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "identify",
-        help="name the species in photos, without a server",
-        description="Rank the library's species for each photo. The exit status is 1 if any photo failed.",
-    )
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders of them")
-    parser.add_argument("--k", "-k", type=positive_int, default=5, help="species to show (default: 5)")
-    parser.add_argument(
-        "--method", choices=[method.value for method in Method], help="default: LEAFID_METHOD"
-    )
-    parser.add_argument(
-        "--shape-weight", type=fraction, help="for histograms: 0 is texture alone, 1 shape alone"
-    )
-    parser.add_argument("--crop", metavar="L,T,R,B", help="look only inside this box, in pixels")
-    parser.add_argument(
-        "--latitude", type=float, help="where the plant grows (default: the photo's position)"
-    )
-    parser.add_argument("--longitude", type=float)
-    parser.add_argument("--json", action="store_true", help="a line per photo: `file` and the HTTP answer")
-    parser.add_argument("--outline", action="store_true", help="add the leaf's outline to the JSON")
-    parser.add_argument("--similarities", action="store_true", help="add each descriptor's similarity to it")
-    parser.set_defaults(run=run)
+def identify(
+    paths: Photos,
+    k: Annotated[int, Option("--k", "-k", min=1, help="Species to show")] = 5,
+    method: MethodOption = None,
+    shape_weight: Annotated[
+        float | None, Option(min=0, max=1, help="For histograms: 0 is texture alone, 1 shape alone")
+    ] = None,
+    crop: Annotated[
+        str | None, Option(metavar="L,T,R,B", help="Look only inside this box, in pixels")
+    ] = None,
+    latitude: Annotated[
+        float | None, Option(help="Where the plant grows; by default the photo's position")
+    ] = None,
+    longitude: float | None = None,
+    as_json: Annotated[bool, Option("--json", help="A line per photo: `file` and the HTTP answer")] = False,
+    outline: Annotated[bool, Option("--outline", help="Add the leaf's outline to the JSON")] = False,
+    similarities: Annotated[
+        bool, Option("--similarities", help="Add each descriptor's similarity to it")
+    ] = False,
+) -> None:
+    """Name the species in photos, without a server.
 
-
-def run(args: argparse.Namespace) -> int:
-    from leafid.core.boxes import parse_box
-    from leafid.core.records import position
+    The exit status is 1 if any photo failed.
+    """
     from leafid.core.settings import load_settings
+    from leafid.service.fields import IdentifyOptions, checked
     from leafid.service.identify.files import identify_files
-    from leafid.service.identify.photos import Query
     from leafid.service.intake.files import list_photos
 
-    query = Query(
-        k=args.k,
-        shape_weight=args.shape_weight,
-        position=position(args.latitude, args.longitude),
-        crops=[parse_box(args.crop)] if args.crop else (),
-        outline=args.outline,
-        similarities=args.similarities,
+    options = checked(
+        IdentifyOptions,
+        k=k,
+        shape_weight=shape_weight,
+        latitude=latitude,
+        longitude=longitude,
+        crop=[crop] if crop else [],
+        outline=outline,
+        similarities=similarities,
     )
-    failed = False
-    for path, found in identify_files(load_settings(method=args.method), list_photos(args.paths), query):
+    settings, failed = load_settings(method=method), False
+    for path, found in identify_files(settings, list_photos(paths), options.query(), progress_bar):
         failed |= isinstance(found, LeafidError)
-        print(_json(path, found) if args.json else _text(path, found), flush=True)
-    return int(failed)
+        print(_json(path, found) if as_json else _text(path, found), flush=True)
+    raise Exit(int(failed))
 
 
 def _json(path: Path, found: "Answer | LeafidError") -> str:

@@ -1,66 +1,57 @@
 """`leafid import`."""
 
-import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from leafid.cli.arguments import positive_int
+from typer import Argument, Exit, Option
+
+from leafid.cli.options import Workers
+from leafid.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from leafid.service.intake.importer import ImportReport
-    from leafid.service.intake.listing import Listing
     from leafid.service.intake.preview import Preview
 
 
-def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser(
-        "import",
-        help="add labelled pictures to the library",
-        description="Add labelled pictures to the library. It is safe to interrupt, and to run again.",
-    )
-    parser.add_argument(
-        "path",
-        type=Path,
-        metavar="PATH",
-        help="<Species>/<picture> folders, a zip of them, or a CSV or xlsx manifest",
-    )
-    parser.add_argument("--dry-run", action="store_true", help="show what would be added; change nothing")
-    parser.add_argument(
-        "--pictures",
-        type=Path,
-        metavar="PATH",
-        help="the folder or zip with a manifest's pictures (default: the manifest's folder)",
-    )
-    parser.add_argument("--workers", type=positive_int, help="processes to use (default: one per core)")
-    parser.set_defaults(run=run)
+def import_pictures(
+    path: Annotated[
+        Path, Argument(metavar="PATH", help="<Species>/<picture> folders, a zip of them, or a manifest")
+    ],
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be added; change nothing")] = False,
+    pictures: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="The folder or zip with a manifest's pictures; by default its own"),
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Add labelled pictures to the library.
 
-
-def run(args: argparse.Namespace) -> int:
-    from leafid.cli.progress import progress_bar
+    It is safe to interrupt, and to run again.
+    """
     from leafid.core.settings import load_settings
     from leafid.service.intake.importer import ImportReport, import_listing
     from leafid.service.intake.preview import preview
     from leafid.service.intake.sources import open_labelled
 
-    settings = load_settings(workers=args.workers)
-    with open_labelled(args.path, pictures=args.pictures) as listing:
-        report = ImportReport(problems=list(listing.problems))
+    settings = load_settings(workers=workers)
+    with open_labelled(path, pictures=pictures) as listing:
+        report = ImportReport.starting_from(listing)
         try:
-            with progress_bar(len(listing.pictures)) as advance:
-                if args.dry_run:
+            with progress_bar(len(listing.pictures), "picture") as advance:
+                if dry_run:
                     foreseen = preview(settings, listing, report, advance)
                 else:
                     import_listing(settings, listing, report, advance)
         except BaseException:
-            if report.added and not args.dry_run:
+            if report.added and not dry_run:
                 print(f"Stopped after adding {report.added.total()}. The same command carries on from there.")
             raise
-    if args.dry_run:
+    if dry_run:
         _show(_preview_lines(foreseen, report))
-    _show(_report_lines(listing, report, verb="Would add" if args.dry_run else "Added"))
-    return 0 if report.added or report.skipped or not report.problems else 1
+    _show(_report_lines(report, verb="Would add" if dry_run else "Added"))
+    raise Exit(int(report.failed))
 
 
 def _show(lines: "Iterable[str]") -> None:
@@ -79,8 +70,8 @@ def _preview_lines(foreseen: "Preview", report: "ImportReport") -> "Iterable[str
     yield "Dry run: nothing was changed, and no picture was checked for a leaf."
 
 
-def _report_lines(listing: "Listing", report: "ImportReport", *, verb: str) -> "Iterable[str]":
-    yield from listing.notes
+def _report_lines(report: "ImportReport", *, verb: str) -> "Iterable[str]":
+    yield from report.notes
     for first, second in report.similar_names:
         yield f"Near-identical spellings, kept as two species: {first} / {second}"
     if report.several_leaves:

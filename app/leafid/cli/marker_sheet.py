@@ -1,30 +1,25 @@
 """`leafid marker-sheet`."""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, PaperSize
 
 
-def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser(
-        "marker-sheet",
-        help="write the printable sheet that gives photos a scale",
-        description="Leaves photographed on this sheet are measured in millimetres, with the tilt corrected.",
-    )
-    parser.add_argument(
-        "--out", type=Path, default=Path("marker-sheet.pdf"), metavar="FILE", help=".pdf or .png"
-    )
-    parser.add_argument("--size", type=str.lower, choices=[size.value for size in PaperSize], default="a4")
-    parser.set_defaults(run=run)
+def marker_sheet(
+    out: Annotated[Path, Option(metavar="FILE", help=".pdf or .png")] = Path("marker-sheet.pdf"),
+    size: Annotated[PaperSize, Option(case_sensitive=False)] = PaperSize.A4,
+) -> None:
+    """Write the printable sheet that gives photos a scale.
 
+    Leaves photographed on it are measured in millimetres, with the tilt corrected.
+    """
+    from leafid.service.measure import pages
 
-def run(args: argparse.Namespace) -> int:
-    from leafid.service.measure.pages import marker_sheet
-
-    if args.out.suffix.lower() not in (".pdf", ".png"):
+    if out.suffix.lower() not in (".pdf", ".png"):
         raise InputError("The sheet is a PDF or a PNG file. End its name in .pdf or .png.")
-    args.out.write_bytes(marker_sheet(PaperSize(args.size), args.out.suffix[1:].upper()))
-    print(f"Wrote {args.out}. Print it at 100%, and check that its bar is {BAR_MM} mm long.")
-    return 0
+    out.write_bytes(pages.marker_sheet(size, out.suffix[1:].upper()))
+    print(f"Wrote {out}. Print it at 100%, and check that its bar is {BAR_MM} mm long.")

@@ -1,44 +1,40 @@
 """`leafid segment`."""
 
-import argparse
-import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+from typer import BadParameter, Exit, Option
+
+from leafid.cli.options import MethodOption, Photos
+from leafid.cli.progress import complain, progress_bar
 from leafid.core.errors import LeafidError
 from leafid.core.types import Method
 
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "segment",
-        help="write each photo's leaf mask",
-        description="Write <stem>.png for each photo: the leaf's mask at the photo's size, stalk included. "
-        "The exit status is 1 if any photo failed.",
-    )
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders of them")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    way = parser.add_mutually_exclusive_group()
-    way.add_argument("--method", choices=[method.value for method in Method], help="default: LEAFID_METHOD")
-    way.add_argument("--paper-em", action="store_true", help="only the paper's EM on saturation and value")
-    parser.set_defaults(run=run)
+def segment(
+    paths: Photos,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the masks")],
+    method: MethodOption = None,
+    paper_em: Annotated[
+        bool, Option("--paper-em", help="Only the paper's EM on saturation and value")
+    ] = False,
+) -> None:
+    """Write each photo's leaf mask.
 
-
-def run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
+    <stem>.png has the photo's size, and includes the stalk. The exit status is 1 if any photo failed.
+    """
     from leafid.core.settings import load_settings
     from leafid.service.intake.files import list_photos
     from leafid.service.measure.masks import write_masks
-    from leafid.service.workers.pool import open_pool
 
-    settings = load_settings(method=Method.HISTOGRAMS if args.paper_em else args.method)
-    photos, failed = list_photos(args.paths), 0
-    with open_pool(settings, jobs=len(photos)) as pool:
-        masks = write_masks(pool, photos, args.out, paper_em=args.paper_em)
-        for photo, outcome in tqdm(masks, total=len(photos), unit="photo", leave=False, disable=None):
+    if paper_em and method:
+        raise BadParameter("Give --method or --paper-em, not both.")
+    settings = load_settings(method=Method.HISTOGRAMS if paper_em else method)
+    photos, failed = list_photos(paths), 0
+    with progress_bar(len(photos), "photo") as advance:
+        for photo, outcome in write_masks(settings, photos, out, advance, paper_em=paper_em):
             if isinstance(outcome, LeafidError):
                 failed += 1
-                tqdm.write(f"{photo}: {outcome}", file=sys.stderr)
-    print(f"Wrote masks for {len(photos) - failed} of {len(photos)} photos to {args.out}")
-    return int(failed > 0)
+                complain(f"{photo}: {outcome}")
+    print(f"Wrote masks for {len(photos) - failed} of {len(photos)} photos to {out}")
+    raise Exit(int(failed > 0))

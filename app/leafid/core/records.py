@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from leafid.core.errors import InputError
 from leafid.core.types import Position
@@ -11,6 +11,9 @@ from leafid.core.types import Position
 MAX_TEXT = 1000
 MAX_COMMON_NAMES = 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+PictureKind = Literal["cutout", "frame", "original"]
 
 
 class Side(StrEnum):
@@ -130,7 +133,6 @@ class NewReference:
     derived: Derived
     taxon: Taxon
     details: Details
-    deleted: bool = False
 
 
 def position(latitude: float | None, longitude: float | None) -> Position | None:

@@ -20,5 +20,5 @@ def demo_settings(settings: Settings) -> tuple[Settings, Path]:
         write_library(pictures, per_species=PICTURES_PER_SPECIES)
         sample.write_bytes(leaf_jpeg(SAMPLE_SPECIES, PICTURES_PER_SPECIES))
     with open_labelled(pictures) as listing:
-        import_listing(demo, listing, ImportReport(), lambda done: None)
+        import_listing(demo, listing, ImportReport())
     return demo, sample

@@ -21,8 +21,8 @@ from leafid.search.projection import (
     shipped_projection,
     unit,
 )
-from leafid.search.ranking import Ranking
-from leafid.search.rows import GONE, Rows, Slots, as_matrix, best_per_species
+from leafid.search.ranking import Ranking, best_first, best_per_species
+from leafid.search.rows import GONE, Rows, Slots, as_matrix
 
 MEAN_WEIGHT = 0.7
 CROWDING = 0.045
@@ -69,6 +69,8 @@ class _Means:
 
 
 class CombinedIndex:
+    """An `Index` of `combined` descriptors."""
+
     def __init__(self, projection: Projection | None = None, calibration: Calibration | None = None) -> None:
         self._projection = projection or shipped_projection()
         self._calibration = calibration or shipped_calibration(Method.COMBINED)
@@ -91,6 +93,7 @@ class CombinedIndex:
     def add_projected(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], vectors: Vectors
     ) -> None:
+        """`add` for n rows that have been through the projection."""
         slots = self._rows.slots_for(species_ids)
         self._means = self._means.with_room(int(slots.max()) + 1)
         self._means.tally(vectors, slots, 1)
@@ -118,7 +121,7 @@ class CombinedIndex:
         return self._calibration.rank(self.evidence(self._projection(as_matrix(queries)), k, exclude), k)
 
     def evidence(self, queries: Vectors, k: int, exclude: Collection[int] = ()) -> Evidence:
-        """For projected photos of one plant."""
+        """At least the best `k` species for photos × values, the projected photos of one plant."""
         whole = self._rows.view
         view, hidden = whole.without(exclude)
         length, species = self._projection.length, len(view.species_ids)
@@ -145,7 +148,7 @@ class CombinedIndex:
         support = VOTE_WEIGHT * np.maximum(votes, 0) ** 2 * np.exp(-VOTE_CROWDING * crowds)
         strengths = np.arcsinh(prior + (1 - MEAN_WEIGHT) * nearest + support) / 2
         searched = np.flatnonzero(found)
-        order = searched[np.argsort(-strengths[searched], kind="stable")[: max(k, WEIGHED)]]
+        order = searched[best_first(strengths[searched])[: max(k, WEIGHED)]]
 
         best = rows[places[order]]
         layout = (-1, len(SIGNATURES), SIGNATURE_LENGTH)

@@ -39,6 +39,7 @@ class Evidence:
     """Among the photos, up to 1."""
 
     def inputs(self) -> Floats:
+        """The calibration's inputs, as one unitless vector whose length depends on the method alone."""
         leads = np.full(LEADERS - 1, FAR_BEHIND, np.float32)
         rivals = self.strengths[1:LEADERS]
         leads[: len(rivals)] = np.minimum(self.strengths[0] - rivals, FAR_BEHIND)
@@ -59,11 +60,13 @@ class Calibration:
     """How quickly the probability of the other species falls with their strength."""
 
     def probabilities(self, inputs: Floats) -> Floats:
+        """For (..., inputs), the (..., 3) probabilities: the leader is right, another species is, none is."""
         logits = np.tanh(inputs @ self.hidden[:-1] + self.hidden[-1]) @ self.output[:-1] + self.output[-1]
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=-1, keepdims=True), np.float32)
 
     def rank(self, evidence: Evidence, k: int) -> Ranking:
+        """The first `k` species, with their strengths turned into probabilities."""
         scores, unknown = np.zeros(len(evidence.strengths), np.float32), 1.0
         if len(scores):
             scores[0], other, unknown = self.probabilities(evidence.inputs())
@@ -78,5 +81,6 @@ class Calibration:
 
 
 def shipped_calibration(method: Method) -> Calibration:
+    """As `python -m training` fitted it."""
     weights = shipped_weights("leafid.search")
     return Calibration(*(weights[f"{method}_{part}"] for part in ("hidden", "output", "sharpness")))

@@ -9,8 +9,8 @@ from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from leafid.core.types import Method
 from leafid.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
-from leafid.search.ranking import Ranking
-from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix, best_per_species
+from leafid.search.ranking import Ranking, best_first, best_per_species
+from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix
 
 
 @njit(cache=True, nogil=True)
@@ -81,6 +81,7 @@ class HistogramIndex:
     def evidence(
         self, queries: Sequence[bytes], k: int, shape_weights: Sequence[float], exclude: Collection[int] = ()
     ) -> list[Evidence]:
+        """At least the best `k` species for photos of one plant, at each weight of HCoS from 0 to 1."""
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
         shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
@@ -104,7 +105,7 @@ def _fuse(
     counts = each_photo[0][2]
     mean = best.mean(axis=0)
     present = np.count_nonzero(counts)
-    order = np.argsort(-mean, kind="stable")[: min(max(k, WEIGHED), present)]
+    order = best_first(mean)[: min(max(k, WEIGHED), present)]
     photo = best[:, order].argmax(axis=0)
     rows = places[photo, order]
     similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}

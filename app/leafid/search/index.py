@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
+from leafid.core.descriptors import DESCRIPTOR_BYTES
 from leafid.core.types import Method
 from leafid.search.combined import CombinedIndex
 from leafid.search.histograms import HistogramIndex
@@ -34,4 +35,14 @@ class Index(Protocol):
 
 
 def new_index(method: Method) -> Index:
+    """An empty index with the shipped weights."""
     return CombinedIndex() if method is Method.COMBINED else HistogramIndex()
+
+
+def warm_up(method: Method) -> None:
+    """Load the search's compiled code, which must not fall on a user's request."""
+    descriptor = bytes([1]) * DESCRIPTOR_BYTES[method]
+    index = new_index(method)
+    index.add([1, 2], [1, 2], [descriptor] * 2)
+    index.search([descriptor], k=1)
+    index.remove([1])

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from leafid.core.arrays import Floats, Ints
 from leafid.core.types import Position, Verdict
-from leafid.search.ranking import Ranking
+from leafid.search.ranking import Ranking, best_first
 
 EARTH_RADIUS_KM = 6371.0
 CELL_KM = 27.0
@@ -34,7 +34,10 @@ Cells = NDArray[np.int32]
 
 
 def cells_of(latitudes: ArrayLike, longitudes: ArrayLike) -> Cells:
-    """The cell of each position, in decimal degrees. Cells are numbered band by band from the south pole."""
+    """The cell of each position, in the positions' shape. They are decimal degrees, WGS 84.
+
+    Cells are numbered band by band from the south pole.
+    """
     band = np.minimum((np.add(latitudes, 90.0) / BAND_DEGREES).astype(np.int64), _BANDS - 1)
     column = (np.add(longitudes, 180.0) / 360 * _COLUMNS[band]).astype(np.int64) % _COLUMNS[band]
     return np.asarray(_FIRST_CELL[band] + column, dtype=np.int32)
@@ -124,7 +127,7 @@ class Ranges:
         scores = visual.scores.copy()
         scores[recorded] = shares[:-1]
 
-        order = np.argsort(-scores, kind="stable")
+        order = best_first(scores)
         whole = replace(_rows(replace(visual, scores=scores), order), unknown=float(shares[-1]))
         verdict = visual.verdict
         # The position can cast doubt on a match. It never makes one: only the picture can.

@@ -33,20 +33,24 @@ class Projection:
         return self.rounded((descriptors - self.mean) @ self.matrix)
 
     def rounded(self, projected: Floats) -> Vectors:
+        """n × columns floats as 16-bit vectors: the fused part, and each signature, at the length UNIT."""
         signatures = projected[:, self.length :].reshape(len(projected), len(SIGNATURES), -1)
         fused = quantised(projected[:, : self.length])
         return np.concatenate([fused, quantised(signatures).reshape(len(fused), -1)], axis=1)
 
 
 def shipped_projection() -> Projection:
+    """As `python -m training` fitted it."""
     weights = shipped_weights("leafid.search")
     return Projection(weights["mean"], weights["matrix"])
 
 
 def unit(vectors: NDArray[np.generic]) -> Floats:
+    """(..., n) vectors at length 1. Zeros stay zeros."""
     floats = np.asarray(vectors, np.float32)
     return np.asarray(floats / (np.linalg.norm(floats, axis=-1, keepdims=True) + np.float32(1e-9)))
 
 
 def quantised(vectors: Floats) -> Vectors:
+    """(..., n) vectors at the length UNIT, in 16-bit steps."""
     return np.rint(unit(vectors) * UNIT).astype(np.int16)

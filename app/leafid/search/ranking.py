@@ -1,9 +1,13 @@
-"""What a search answers."""
+"""Putting species in order, and what a search answers."""
 
 from dataclasses import dataclass
 
+import numpy as np
+from numba import njit
+
 from leafid.core.arrays import Floats, Ints
 from leafid.core.types import Verdict
+from leafid.search.rows import GONE, Slots
 
 MATCH_SCORE = 0.78
 UNKNOWN_PROBABILITY = 0.5
@@ -31,3 +35,23 @@ class Ranking:
         if len(self) and self.scores[0] >= MATCH_SCORE:
             return Verdict.MATCH
         return Verdict.UNKNOWN if self.unknown >= UNKNOWN_PROBABILITY else Verdict.UNCERTAIN
+
+
+@njit(cache=True, nogil=True)
+def best_per_species(similarities: Floats, slots: Slots, species: int) -> tuple[Floats, Ints, Ints]:
+    """Each species' highest similarity, the place where it stands (GONE if none), and its number of rows."""
+    best = np.full(species, -np.inf, np.float32)
+    places = np.full(species, GONE, np.int64)
+    counts = np.zeros(species, np.int64)
+    for place in range(len(slots)):
+        slot = slots[place]
+        if slot != GONE:
+            counts[slot] += 1
+            if similarities[place] > best[slot]:
+                best[slot], places[slot] = similarities[place], place
+    return best, places, counts
+
+
+def best_first(strengths: Floats) -> Ints:
+    """The places of (..., species) strengths, from the highest. Of equals, the earlier comes first."""
+    return np.argsort(-strengths, kind="stable")

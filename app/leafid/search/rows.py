@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from leafid.core.arrays import Bytes, Floats, Ints
+from leafid.core.arrays import Bytes, Ints
 
 Slots = NDArray[np.int32]
 GONE = -1
@@ -44,11 +43,13 @@ class Rows:
         return len(self._row_of)
 
     def slots_for(self, species_ids: Sequence[int]) -> Slots:
+        """Each species' place in `species_ids`. A new species takes the next."""
         return np.array(
             [self._slot_of.setdefault(each, len(self._slot_of)) for each in species_ids], np.int32
         )
 
     def rows_of(self, reference_ids: Iterable[int]) -> list[int]:
+        """In ascending order, without unknown references."""
         return sorted({self._row_of[each] for each in reference_ids if each in self._row_of})
 
     def add(self, reference_ids: Sequence[int], slots: Slots, data: Bytes) -> None:
@@ -71,6 +72,7 @@ class Rows:
         self._row_of.update(zip(reference_ids, range(start, stop), strict=True))
 
     def remove(self, reference_ids: Iterable[int]) -> None:
+        """Mark their rows as gone. Unknown references are ignored."""
         self._space.slots[[self._row_of.pop(each) for each in reference_ids if each in self._row_of]] = GONE
 
     def _make_room(self, more: int, width: int) -> None:
@@ -95,20 +97,6 @@ class Rows:
         )
 
 
-@njit(cache=True, nogil=True)
-def best_per_species(similarities: Floats, slots: Slots, species: int) -> tuple[Floats, Ints, Ints]:
-    """Each species' highest similarity, the place where it stands (GONE if none), and its number of rows."""
-    best = np.full(species, -np.inf, np.float32)
-    places = np.full(species, GONE, np.int64)
-    counts = np.zeros(species, np.int64)
-    for place in range(len(slots)):
-        slot = slots[place]
-        if slot != GONE:
-            counts[slot] += 1
-            if similarities[place] > best[slot]:
-                best[slot], places[slot] = similarities[place], place
-    return best, places, counts
-
-
 def as_matrix(descriptors: Sequence[bytes]) -> Bytes:
+    """n descriptors of one length as n × length bytes, read-only."""
     return np.frombuffer(b"".join(descriptors), np.uint8).reshape(len(descriptors), -1)

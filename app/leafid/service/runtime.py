@@ -10,17 +10,15 @@ from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
-from threadpoolctl import threadpool_limits
 
 from leafid.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
 from leafid.core.roles import Role
 from leafid.core.settings import Settings
-from leafid.search.index import new_index
+from leafid.search.index import warm_up
 from leafid.service.access import ADMIN_TOKEN, digest
-from leafid.service.library.describing import describe_sample
 from leafid.service.library.mirror import Mirror
 from leafid.service.library.redescribe import describe_batch
-from leafid.service.workers.pool import EMBEDDER, Pool, open_pool
+from leafid.service.workers.pool import Pool, open_pool
 from leafid.store import keys
 from leafid.store.database import LOCK_WAIT_SECONDS, Database
 from leafid.store.keys import Key
@@ -50,7 +48,8 @@ class Service:
 
     def start(self) -> None:
         self.mirror.refresh()
-        self._warm_search()
+        for method in self.settings.methods:
+            warm_up(method)
         self.pool.wait_until_warm()
         self.mirror.refresh()  # warming may have taken long
         if missing := self.mirror.contents.to_describe:
@@ -72,7 +71,7 @@ class Service:
             self._was_complete = True
 
     def check_room(self) -> None:
-        if self.pool.waiting >= self.settings.queue_per_worker * self.pool.workers:
+        if self.pool.waiting >= self.settings.queue_per_worker * max(self.pool.workers, 1):
             raise BusyError("The server has more photos waiting than it can take. Try again in a moment.")
 
     async def run(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -121,15 +120,6 @@ class Service:
             yield self._token
         yield from filter(self._is_live, self.mirror.contents.keys.values())
 
-    def _warm_search(self) -> None:
-        """The search's compiled code loads on first use, which must not fall on a user's request."""
-        sample = self.pool.submit(describe_sample, self.settings.methods, embedder=EMBEDDER).result()
-        for method, descriptor in sample.descriptors.items():
-            index = new_index(method)
-            index.add([1, 2], [1, 2], [descriptor] * 2)
-            index.search([descriptor], k=1)
-            index.remove([1])
-
     def _is_live(self, key: Key) -> bool:
         return key.revoked_at is None and not (self._token and key.name == ADMIN_TOKEN)
 
@@ -166,12 +156,11 @@ class Service:
 
 
 @contextmanager
-def running_service(settings: Settings) -> Iterator[Service]:
-    """Migrate the store, load the index and warm the workers."""
+def running_service(settings: Settings, pool: Pool | None = None) -> Iterator[Service]:
+    """Migrate the store, load the index and warm the workers. A pool that is given stays its owner's."""
     with ExitStack() as stack:
         database = stack.enter_context(open_database(settings, write=True))
-        service = Service(settings, database, stack.enter_context(open_pool(settings)))
+        service = Service(settings, database, pool or stack.enter_context(open_pool(settings)))
         stack.callback(service.stop)
         service.start()
-        stack.enter_context(threadpool_limits(1))  # BLAS threads would spin on the workers' cores
         yield service

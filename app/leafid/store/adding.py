@@ -139,7 +139,7 @@ def _row(new: NewReference, species_id: int, revision: int) -> dict[str, Any]:
         "sha256": new.sha256,
         "species_id": species_id,
         "added_as": new.taxon.name.key,
-        "state": State.DELETED if new.deleted else State.ACTIVE,
+        "state": State.ACTIVE,
         "width": new.derived.size[0],
         "height": new.derived.size[1],
         "created_at": time.time(),

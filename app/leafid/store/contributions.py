@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError, QuotaError
-from leafid.core.records import Details, NewReference, Review
+from leafid.core.records import Details, NewReference, PictureKind, Review
 from leafid.store import adding, revisions
 from leafid.store.database import Database
 from leafid.store.references import details_from
@@ -90,9 +90,7 @@ def add(
         return contribution, True
 
 
-def picture(
-    connection: Connection, contribution_id: int, kind: Literal["cutout", "frame", "original"]
-) -> bytes:
+def picture(connection: Connection, contribution_id: int, kind: PictureKind) -> bytes:
     query = select(pictures.c[kind]).where(pictures.c.contribution_id == contribution_id)
     data: bytes | None = connection.scalar(query)
     if data is None:

@@ -2,17 +2,16 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Capture, Details, Reference, Side, State, Taxon
+from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon
 from leafid.store import revisions, species, tables
 from leafid.store.database import Database
 from leafid.store.tables import descriptors, originals, references, thumbnails
 
-Thumbnail = Literal["cutout", "frame"]
 STREAM_ROWS = 2000
 
 
@@ -50,10 +49,14 @@ def original(connection: Connection, reference_id: int) -> bytes:
     return _picture(connection, originals.c.data, reference_id)
 
 
-def thumbnail(connection: Connection, reference_id: int, kind: Thumbnail, *, public: bool) -> bytes:
-    """The public sees no deleted reference."""
-    conditions = [references.c.state == State.ACTIVE] if public else []
-    return _picture(connection, thumbnails.c[kind], reference_id, *conditions)
+def picture(connection: Connection, reference_id: int, kind: PictureKind) -> bytes:
+    column = originals.c.data if kind == "original" else thumbnails.c[kind]
+    return _picture(connection, column, reference_id)
+
+
+def public_picture(connection: Connection, reference_id: int) -> bytes:
+    """The public sees the cut-out alone, and no deleted reference."""
+    return _picture(connection, thumbnails.c.cutout, reference_id, references.c.state == State.ACTIVE)
 
 
 def edit(database: Database, reference_id: int, *, taxon: Taxon | None, changes: dict[str, Any]) -> Reference:

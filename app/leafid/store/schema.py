@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, func, inspect, select, text
 
-import leafid
 from leafid.core.errors import EmptyLibraryError, InputError, SchemaError, StoreUnavailableError
 from leafid.core.settings import Settings
 from leafid.store.backup import snapshot
@@ -60,7 +59,7 @@ def check_file(file: Path) -> None:
 
 def migrations_folder() -> Path:
     """Inside the package in a wheel, beside it in a checkout."""
-    package = Path(leafid.__file__).parent
+    package = Path(__file__).parents[1]
     return (package if (package / "migrations").is_dir() else package.parents[1]) / "migrations"
 
 

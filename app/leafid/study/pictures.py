@@ -1,24 +1,18 @@
 """The labelled pictures that a study is made of: from folders, a zip or a manifest, or the stored library."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-from leafid.core.errors import EmptyLibraryError, InputError, LeafidError
-from leafid.core.progress import Progress
+from leafid.core.errors import EmptyLibraryError, InputError
 from leafid.core.records import Details, Name
 from leafid.core.settings import Settings
 from leafid.service.intake.sources import open_labelled
-from leafid.service.workers.pool import Pool
 from leafid.study.report.page import count, some
 
 LIBRARY = "the stored library"
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,28 +47,6 @@ def open_source(path: Path | None, settings: Settings) -> Iterator[Source]:
     """Without a path, the stored library. The pictures can be read until the block ends."""
     with _listed(path) if path else _stored(settings) as source:
         yield source
-
-
-def worked(
-    pool: Pool,
-    pictures: list[StudyPicture],
-    submit: Callable[[StudyPicture, bytes], Future[T]],
-    progress: Progress,
-) -> Iterator[tuple[StudyPicture, T | LeafidError]]:
-    """Each picture with the result of its job, in order. A file that cannot be read fails like its job."""
-
-    def job(picture: StudyPicture) -> Future[T]:
-        try:
-            return submit(picture, picture.read())
-        except InputError as error:
-            failed: Future[T] = Future()
-            failed.set_exception(error)
-            return failed
-
-    with progress(len(pictures), "picture") as advance:
-        for result in pool.stream((picture, job(picture)) for picture in pictures):
-            yield result
-            advance(1)
 
 
 @contextmanager

@@ -35,6 +35,7 @@ class LeafGeometry:
 
 
 def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
+    """Every trait of the catalogue, in pixels of the page. `paper` follows Lakshika and Talagala."""
     solid = filled(patch.mask, outlines(patch.mask))
     parts = find_parts(solid)
     silhouette = chains = pixel_chains(solid)

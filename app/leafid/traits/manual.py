@@ -56,6 +56,7 @@ The radius is the distance from the centroid.
 
 
 def page() -> str:
+    """The text of docs/traits.md."""
     lines = [_PREFACE]
     for group, traits in groupby(TRAITS, lambda trait: trait.group):
         lines += [f"## {group.title()}", _GROUP_NOTES[group]]

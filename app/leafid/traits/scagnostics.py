@@ -35,7 +35,10 @@ class Scagnostics(NamedTuple):
 
 
 def scagnostics(points: Doubles) -> Scagnostics:
-    """Scores of n × 2 finite points. Each axis is scaled to its own range first."""
+    """The nine unitless scores, each from 0 to 1, of n × 2 finite points.
+
+    Each axis is scaled to its own range first. The definitions are Wilkinson, Anand and Grossman's (2006).
+    """
     cells = hexagonal_cells(points)
     nodes = cells[:, :2].astype(np.float64)
     nodes[:, 0] += np.trunc(8 * (np.arange(len(cells)) / len(cells) - 0.5))

@@ -33,6 +33,7 @@ class Blade:
 
 
 def blade_of(rings: Sequence[Doubles]) -> Blade:
+    """The blade within these closed outlines, each n × 2 in pixels. Its axes come from the area's moments."""
     points = evenly_spaced(rings, POINTS)
     middle = points.mean(axis=0)
     pieces = [cv2.moments((ring - middle).astype(np.float32)) for ring in rings]
@@ -51,6 +52,10 @@ def blade_of(rings: Sequence[Doubles]) -> Blade:
 
 
 def shape_traits(blade: Blade, *, paper: bool) -> dict[str, float]:
+    """The shape traits of Lakshika and Talagala (2021) by name: px, px², or unitless as the catalogue says.
+
+    With `paper`, every corner of the hull counts as a convex point.
+    """
     hull = cv2.convexHull((np.vstack(blade.rings) - blade.centre).astype(np.float32))
     width, length = _smallest_rectangle(np.asarray(hull[:, 0], np.float32))
     diameter = float(pdist(hull[:, 0]).max(initial=1))
@@ -119,7 +124,10 @@ def _visits(gaps: Doubles, tolerance: float) -> int:
 
 
 def blade_axes(blade: Blade, base: Doubles | None) -> tuple[Doubles, Doubles]:
-    """The ends of the blade's length and of its width. `base` is where the petiole joins it."""
+    """The ends of the blade's length and of its width, each 2 × 2, as x and y in pixels.
+
+    `base` is where the petiole joins it. Without one, the length follows the longer axis of the moments.
+    """
     points = np.vstack(blade.rings)
     if base is None or math.dist(base, blade.centre) < 1:
         origin, along = blade.centre, blade.axes[0]

@@ -17,6 +17,10 @@ _HARALICK_COLUMNS = {"contrast": 1, "correlation": 2, "inverse_difference_moment
 
 
 def colour_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str, float]:
+    """Mean and standard deviation of each channel, in levels from 0 to 255, over the lamina without its rim.
+
+    `rgb` and `lamina` have one height and width, with `zoom` pixels for each pixel of the page.
+    """
     rim = max(zoom, round(math.sqrt(blade.area / TEXTURE_AREA)))
     means, deviations = cv2.meanStdDev(rgb, mask=_inner(lamina, rim))
     return {
@@ -27,6 +31,10 @@ def colour_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str, 
 
 
 def texture_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str, float]:
+    """Contrast, correlation, inverse difference moment and entropy (Haralick, Shanmugam and Dinstein 1973).
+
+    Each is the mean over four directions at one pixel's distance, on the grey blade at TEXTURE_AREA.
+    """
     grey, inside = _standard_view(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)), lamina, blade, zoom)
     # Level 0 stands for the backdrop. These four features ignore a shift, and fewer levels are faster.
     levels = (grey.astype(np.int32) - int(grey[inside > 0].min()) + 1) * inside

@@ -21,6 +21,7 @@ def as_bytes(array: Any) -> Bytes:
 
 @cache
 def disk(radius: int) -> Mask:
+    """A structuring element of (2 × radius + 1)² pixels. It is shared, so do not change it."""
     return as_bytes(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
 
 
@@ -37,6 +38,7 @@ def outlines(mask: Mask) -> list[Points]:
 
 
 def hull_points(mask: Mask) -> Points:
+    """The corners of the convex hull of a non-empty mask."""
     return np.asarray(cv2.convexHull(np.concatenate(outlines(mask)))[:, 0], np.int32)
 
 
@@ -46,10 +48,12 @@ def filled(mask: Mask, shapes: list[Points]) -> Mask:
 
 
 def largest_part(mask: Mask) -> Mask:
+    """The mask with only the connected part whose outline encloses the most."""
     return mask & filled(mask, sorted(outlines(mask), key=cv2.contourArea)[-1:])
 
 
 def close_holes(mask: Mask, max_area: float) -> Mask:
+    """The mask with its holes of up to `max_area` px² filled."""
     found, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes = [each for i, each in enumerate(found) if tree[0, i, 3] >= 0 and cv2.contourArea(each) <= max_area]
     return as_bytes(cv2.drawContours(mask.copy(), holes, -1, 1, cv2.FILLED)) if holes else mask
@@ -61,6 +65,7 @@ def depth(mask: Mask) -> Floats:
 
 
 def frame_contact(mask: Mask) -> int:
+    """How many set pixels lie along the picture's four edges."""
     return sum(int(np.count_nonzero(edge)) for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
 
 

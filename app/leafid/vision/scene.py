@@ -18,7 +18,7 @@ from leafid.vision.masks import frame_contact
 from leafid.vision.model.embedder import Embedder
 from leafid.vision.segment.em import em_mask
 from leafid.vision.segment.patch_probes import patch_tokens, probed_mask
-from leafid.vision.segment.survey import Cutout, Survey, clip, survey, trace
+from leafid.vision.segment.survey import Cutout, Survey, clip, find_leaves, survey, trace
 
 WORK_SIDE = 1024
 PAPER_SIDE = 700
@@ -71,6 +71,14 @@ class Scene:
         if leaf is None or cv2.countNonZero(leaf.mask) < MIN_LEAF_AREA:
             raise NoLeafError(NO_LEAF)
         return leaf
+
+    def leaves_beside(self, main: Cutout) -> list[Cutout]:
+        """The other leaves on the main one's backdrop, the largest first."""
+        if main is not self._on_backdrop:
+            return []
+        taken = main.mask_at((self._rgb.shape[1], self._rgb.shape[0]))
+        masks = (mask for mask in find_leaves(self._rgb) if 2 * np.sum(mask & taken) < np.sum(mask))
+        return [self._in_photo(clip(self._rgb, mask)) for mask in masks]
 
     def _enlarged(self, factor: float) -> Rgb:
         """The view with up to `factor` times the working resolution, where the file has it."""

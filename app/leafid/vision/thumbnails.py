@@ -38,6 +38,7 @@ def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
 
 
 def thumbnails_of(rgb: Rgb, leaf: Cutout) -> Thumbnails:
+    """From the whole picture and its leaf, each at most THUMBNAIL_SIDE pixels long."""
     cutout = np.full_like(leaf.rgb, 255)
     cv2.copyTo(leaf.rgb, leaf.mask, cutout)
     frame = shrink(rgb, THUMBNAIL_SIDE).copy()
@@ -54,5 +55,6 @@ def thumbnails_of(rgb: Rgb, leaf: Cutout) -> Thumbnails:
 
 
 def jpeg(rgb: Rgb, quality: int = 90) -> bytes:
+    """Height × width × 3 pixels as a file without metadata. `quality` is from 1 to 100."""
     bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

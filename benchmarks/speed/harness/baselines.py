@@ -1,4 +1,4 @@
-"""What leafid is measured against. This runs in an environment of its own: see requirements.txt beside it.
+"""What leafid is measured against. This runs in an environment of its own: see benchmarks/requirements.txt.
 
 It answers each line of JSON on standard input, `[baseline, path, species]`. With a species the picture
 becomes a reference. Without one it is identified. The answer is the seconds from its bytes to the ranking.

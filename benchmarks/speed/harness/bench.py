@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from benchmarks.speed.harness import pictures
@@ -14,6 +14,7 @@ from leafid.core.records import Details, NewReference, Taxon
 from leafid.core.settings import Settings
 from leafid.names.scientific import parse_name
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, open_pool
 from leafid.store import adding
 from leafid.store.schema import open_database
@@ -69,8 +70,9 @@ class Bench:
     def _described(self, samples: list[Sample]) -> Iterator[NewReference]:
         settings = self.settings("real")
         files = {one.path.read_bytes(): one for one in samples}
+        job = partial(describe_reference, methods=settings.methods, embedder=EMBEDDER)
         with open_pool(settings) as pool:
-            for data, found in pool.map(describe_reference, files, settings.methods, embedder=EMBEDDER):
+            for data, found in run_batch(pool, files, lambda data: partial(job, data)):
                 if not isinstance(found, LeafidError):
                     taxon = Taxon(parse_name(files[data].species))
                     yield new_reference(data, picture_hash(data), found, taxon, Details())

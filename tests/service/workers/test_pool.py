@@ -1,21 +1,27 @@
 import os
 import signal
+from functools import partial
 
 import pytest
 
 from leafid.core.errors import SetupError
 from leafid.core.types import Method
 from leafid.service.library.describing import describe_reference
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.pool import EMBEDDER, Pool
 from tests.harness import leaf
 from tests.service.workers.jobs import act, modules
 
 
+def acting(what):
+    return partial(act, what)
+
+
 def test_a_dead_or_stuck_worker_costs_only_its_own_job():
     jobs = ["a", "die", "b", "hang", "refuse", "c"]
     with Pool(2, timeout=3) as pool:
-        results = [getattr(result, "code", result) for _, result in pool.map(act, jobs)]
+        results = [getattr(result, "code", result) for _, result in run_batch(pool, jobs, acting)]
     assert results == ["a", "worker_failed", "b", "worker_failed", "no_leaf", "c"]
 
 
@@ -24,9 +30,9 @@ def test_a_worker_that_dies_while_idle_costs_no_job(pool):
     assert pool.submit(act, "a").result() == "a"
 
 
-def test_map_keeps_the_order_and_reads_only_a_little_ahead(pool):
+def test_a_batch_keeps_the_order_and_reads_only_a_little_ahead(pool):
     numbers = iter(range(1000))
-    results = pool.map(act, numbers)
+    results = run_batch(pool, numbers, acting)
     assert [next(results) for _ in range(10)] == [(number, number) for number in range(10)]
     assert next(numbers) < 20
 
@@ -36,18 +42,29 @@ def test_a_bug_in_a_job_shows_its_traceback(pool):
         pool.submit(divmod, 1, 0).result()
 
 
+def test_a_bug_in_one_job_does_not_end_a_batch(pool):
+    results = dict(run_batch(pool, [0, 2], lambda divisor: partial(divmod, 5, divisor)))
+    assert "ZeroDivisionError" in str(results[0]) and results[2] == (2, 1)
+
+
 def test_workers_load_nothing_of_the_server():
     with Pool(1) as pool:
         pool.submit(
             describe_reference, leaf("Drawn oval", 0), [Method.HISTOGRAMS], embedder=EMBEDDER
         ).result()
-        assert not pool.submit(modules).result() & {"sqlalchemy", "fastapi", "pydantic", "leafid.search"}
+        assert not pool.submit(modules).result() & {
+            "sqlalchemy",
+            "fastapi",
+            "pydantic",
+            "leafid.search",
+            "leafid.demo",
+        }
 
 
 def test_workers_that_cannot_start_fail_the_jobs(monkeypatch):
     monkeypatch.setattr("sys.executable", "false")
     with Pool(1) as pool, pytest.raises(SetupError, match="cannot start"):
-        list(pool.map(act, "ab"))
+        list(run_batch(pool, "ab", acting))
 
 
 @pytest.mark.parametrize(

@@ -239,7 +239,7 @@ def test_what_cannot_be_studied_is_refused(tmp_path, monkeypatch, capsys, rows, 
 
 def test_the_server_loads_no_plotting_or_statistics():
     code = (
-        "import sys, leafid.api.factory, leafid.cli.main; leafid.cli.main.build_parser();"
+        "import sys, leafid.api.factory, leafid.cli.main;"
         "print(*{'matplotlib', 'statsmodels', 'pandas', 'leafid.study'} & set(sys.modules))"
     )
     assert (

@@ -9,7 +9,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from leafid.api.problems import error_response
 from leafid.core.errors import AccessError, ForbiddenError
 from leafid.core.roles import Role
-from leafid.core.settings import Settings
 from leafid.service.access import Key, grant_is_good
 from leafid.service.runtime import Service
 
@@ -18,12 +17,12 @@ OPEN = re.compile(r"/|/(healthz|readyz|whoami|docs|openapi\.json|favicon\.ico)|/
 PICTURE = re.compile(r"/references/([0-9]{1,10})/picture")
 
 
-def needed_role(path: str, settings: Settings) -> Role | None:
+def needed_role(path: str, *, require_key: bool) -> Role | None:
     if path.startswith(ADMIN):
         return Role.ADMIN
     if path.startswith("/contributions"):
         return Role.CONTRIBUTE
-    return Role.IDENTIFY if settings.require_key and not OPEN.fullmatch(path) else None
+    return Role.IDENTIFY if require_key and not OPEN.fullmatch(path) else None
 
 
 async def presented_key(request: HTTPConnection, service: Service) -> Key | None:
@@ -56,7 +55,7 @@ class Guard:
 
 async def _check(request: HTTPConnection, service: Service) -> Key | None:
     path = request.scope["path"]
-    role = needed_role(path, service.settings)
+    role = needed_role(path, require_key=service.settings.require_key)
     if role is None:
         return None
     picture = PICTURE.fullmatch(path)

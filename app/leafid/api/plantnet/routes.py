@@ -4,10 +4,11 @@ import re
 import secrets
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, File, Query, Request, UploadFile
 from pydantic import BaseModel, Field
 
 from leafid.api.dependencies import LinksDep, ServiceDep
+from leafid.api.disconnect import while_connected
 from leafid.api.plantnet.errors import PREFIX, PlantNetError
 from leafid.api.plantnet.schemas import (
     Candidate,
@@ -19,17 +20,16 @@ from leafid.api.plantnet.schemas import (
     Project,
     RelatedImage,
 )
-from leafid.api.uploads import documented, read_upload, while_connected
+from leafid.api.uploads import UploadRoute, content
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import InputError, NoLeafError, UnreadableImageError
 from leafid.core.types import Verdict
 from leafid.service.access import Links
-from leafid.service.identify import photos as use_case
+from leafid.service.identify import photos
 from leafid.service.identify.answers import Answer, Result
 from leafid.service.library import curation
 from leafid.service.runtime import Service
 
-FILES = {"images": use_case.MAX_PHOTOS}
 PROJECT = "library"
 OTHER_ORGANS = ("flower", "fruit", "bark")
 ORGANS = ("leaf", *OTHER_ORGANS, "auto", "habit", "other")
@@ -39,21 +39,23 @@ NO_QUOTA = 999_999
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})?")
 
 
-async def _documented_key(
-    key: Annotated[str, Query(alias="api-key", description="Ignored unless the service needs a key")] = "",
-) -> None:
-    """`guard` has checked it."""
+class MultipartRoute(UploadRoute):
+    """Pl@ntNet takes no raw body."""
+
+    raw_body = False
 
 
 router = APIRouter(
     prefix=PREFIX,
-    tags=["Pl@ntNet"],
-    dependencies=[Depends(_documented_key)],
+    tags=["plantnet"],
+    route_class=MultipartRoute,
+    generate_unique_id_function=lambda route: f"plantnet_{route.name}",
     responses={statuses: {"model": PlantNetError} for statuses in ("4XX", "5XX")},
 )
 
 
-class Options(BaseModel):
+class PlantNetForm(BaseModel):
+    images: list[UploadFile] = Field(min_length=1, max_length=photos.MAX_PHOTOS)
     organs: list[str] = Field(default=[], description=f"One for each image, or none: {', '.join(ORGANS)}")
     include_related_images: bool = Field(default=False, alias="include-related-images")
     no_reject: bool = Field(default=False, alias="no-reject", description="Rank even if nothing fits")
@@ -64,22 +66,27 @@ class Options(BaseModel):
 
 
 @router.post("/identify", include_in_schema=False)
-async def identify_in_all(request: Request, service: ServiceDep, links: LinksDep) -> Identification:
-    return await identify("all", request, service, links)
+async def identify_in_all(
+    options: Annotated[PlantNetForm, File()], request: Request, service: ServiceDep, links: LinksDep
+) -> Identification:
+    return await identify("all", options, request, service, links)
 
 
-@router.post("/identify/{project}", openapi_extra=documented(Options, files=FILES))
-async def identify(project: str, request: Request, service: ServiceDep, links: LinksDep) -> Identification:
+@router.post("/identify/{project}")
+async def identify(
+    project: str,
+    options: Annotated[PlantNetForm, File()],
+    request: Request,
+    service: ServiceDep,
+    links: LinksDep,
+) -> Identification:
     """Every `project` means this library. The options may be in the query string, as Pl@ntNet has them."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        raise HTTPException(415, "Send the pictures as multipart/form-data, in the field `images`")
-    upload = await read_upload(request, Options, files=FILES)
-    options, files = upload.options, upload.files["images"]
+    files = options.images
     organs = _checked_organs(options, len(files))
     # A flower would only blur what the leaves say. With nothing else to go on, a leaf is still looked for.
     sent = [at for at, organ in enumerate(organs) if organ not in OTHER_ORGANS] or list(range(len(files)))
     k = len(service.mirror.contents.species) if options.detailed else options.nb_results
-    work = use_case.identify(service, [files[at].data for at in sent], use_case.Query(k=k), links)
+    work = photos.identify(service, [content(files[at]) for at in sent], photos.Query(k=k), links)
     try:
         answer = await while_connected(request, work)
     except UnreadableImageError:
@@ -104,7 +111,7 @@ async def identify(project: str, request: Request, service: ServiceDep, links: L
         predicted_organs=[
             PredictedOrgan(
                 image=ids[at],
-                filename=file.name or "",
+                filename=file.filename or "",
                 organ="leaf" if at in used else organs[at] if organs[at] in OTHER_ORGANS else "other",
                 score=float(at in used),
             )
@@ -168,7 +175,7 @@ async def status(service: ServiceDep) -> dict[str, str]:
     return {"status": "ok"}
 
 
-def _checked_organs(options: Options, images: int) -> list[str]:
+def _checked_organs(options: PlantNetForm, images: int) -> list[str]:
     if not _LANGUAGE.fullmatch(options.lang):
         raise InputError('"lang" must be one of [en], or any other language code')
     if not set(options.organs) <= set(ORGANS):
@@ -178,7 +185,7 @@ def _checked_organs(options: Options, images: int) -> list[str]:
     return options.organs or ["auto"] * images
 
 
-def _check(answer: Answer, sent: list[int], options: Options) -> None:
+def _check(answer: Answer, sent: list[int], options: PlantNetForm) -> None:
     for photo in answer.photos:
         if photo.error and photo.error.code == UnreadableImageError.code:
             raise _unsupported(sent[photo.index])

@@ -3,39 +3,25 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import MAX_ID, NEEDS_KEY, After, Id, Limit, LinksDep, ServiceDep
-from leafid.api.schemas import ANY_PICTURE, DetailFields, GbifKey, Next, Text, next_page, private_picture
-from leafid.api.uploads import documented, read_upload
-from leafid.core.records import Reference, State, Taxon
+from leafid.api.schemas import ANY_PICTURE, Next, next_page, private_picture
+from leafid.api.uploads import UploadRoute, content
+from leafid.core.records import PictureKind, Reference, State, Taxon
 from leafid.names.scientific import parse_name
 from leafid.service.access import Links
+from leafid.service.fields import DetailFields, NewReferenceFields, Text
 from leafid.service.library import curation
 from leafid.service.runtime import Service
+from leafid.store import references
 
-FILES = {"image": 1}
-
-router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[NEEDS_KEY])
+router = APIRouter(prefix="/admin", tags=["admin"], route_class=UploadRoute, dependencies=[NEEDS_KEY])
 
 
-class NewReferenceFields(DetailFields):
-    species: Text = Field(description="The scientific name, with or without its authorship")
-    authorship: Text | None = None
-    family: Text | None = None
-    common_names: list[Text] = Field(default=[], description="Repeat the field, or separate them with ;")
-    gbif_key: GbifKey = None
-
-    def taxon(self) -> Taxon:
-        name = parse_name(self.species)
-        common_names = (part.strip() for field in self.common_names for part in field.split(";"))
-        return Taxon(
-            name._replace(authorship=self.authorship or name.authorship),
-            self.family,
-            tuple(dict.fromkeys(filter(None, common_names))),
-            self.gbif_key,
-        )
+class ReferenceForm(NewReferenceFields):
+    image: UploadFile
 
 
 class ReferenceChanges(DetailFields):
@@ -77,17 +63,13 @@ class Purged(BaseModel):
     "/references",
     status_code=201,
     responses={200: {"model": ReferenceOut, "description": "The picture was there already"}},
-    openapi_extra=documented(NewReferenceFields, files=FILES),
 )
 async def add_reference(
-    request: Request, response: Response, service: ServiceDep, links: LinksDep
+    form: Annotated[ReferenceForm, File()], response: Response, service: ServiceDep, links: LinksDep
 ) -> ReferenceOut:
     """Answers once the reference is committed and searchable. It is safe to retry."""
-    upload = await read_upload(request, NewReferenceFields, files=FILES)
-    fields, (file,) = upload.options, upload.files["image"]
-    reference, created = await curation.add_reference(
-        service, file.data, fields.taxon(), fields.details(file.name)
-    )
+    details = form.details(form.image.filename)
+    reference, created = await curation.add_reference(service, content(form.image), form.taxon(), details)
     response.status_code = 201 if created else 200
     response.headers["Location"] = f"{links.base}/admin/references/{reference.id}"
     return await _one(service, reference, links)
@@ -102,8 +84,8 @@ async def list_references(
     after: After = 0,
     limit: Limit = 100,
 ) -> References:
-    found, total = await curation.list_references(
-        service, state=State(state), species_id=species_id, after=after, limit=limit + 1
+    found, total = await service.read(
+        references.page, state=State(state), species_id=species_id, after=after, limit=limit + 1
     )
     return References(
         references=await _many(service, found[:limit], links), total=total, next=next_page(found, limit)
@@ -112,7 +94,7 @@ async def list_references(
 
 @router.get("/references/{reference_id}")
 async def get_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
-    return await _one(service, await curation.get_reference(service, reference_id), links)
+    return await _one(service, await service.read(references.get, reference_id), links)
 
 
 @router.patch("/references/{reference_id}")
@@ -122,46 +104,46 @@ async def edit_reference(
     taxon = None if body.species is None else Taxon(parse_name(body.species))
     changes = body.model_dump(exclude_unset=True, exclude={"species"})
     return await _one(
-        service, await curation.edit_reference(service, reference_id, taxon=taxon, changes=changes), links
+        service, await service.write(references.edit, reference_id, taxon=taxon, changes=changes), links
     )
 
 
 @router.delete("/references/{reference_id}")
 async def delete_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
     """It can be restored until it is purged."""
-    return await _one(service, await curation.set_deleted(service, reference_id, deleted=True), links)
+    return await _one(service, await service.write(references.set_deleted, reference_id, deleted=True), links)
 
 
 @router.post("/references/{reference_id}/restore")
 async def restore_reference(reference_id: Id, service: ServiceDep, links: LinksDep) -> ReferenceOut:
-    return await _one(service, await curation.set_deleted(service, reference_id, deleted=False), links)
+    return await _one(
+        service, await service.write(references.set_deleted, reference_id, deleted=False), links
+    )
 
 
 @router.post("/references/{reference_id}/purge")
 async def purge_reference(reference_id: Id, service: ServiceDep) -> Purged:
     """Erase a deleted reference for good."""
-    return Purged(purged=await curation.purge(service, reference_id))
+    return Purged(purged=await service.write(references.purge, reference_id))
 
 
 @router.post("/purge")
 async def purge_all(service: ServiceDep) -> Purged:
     """Erase every deleted reference for good."""
-    return Purged(purged=await curation.purge(service))
+    return Purged(purged=await service.write(references.purge))
 
 
 @router.get("/references/{reference_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
-async def get_reference_picture(
-    reference_id: Id, kind: curation.PictureKind, service: ServiceDep
-) -> Response:
-    return private_picture(await curation.private_picture(service, reference_id, kind), kind)
+async def get_reference_picture(reference_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
+    return private_picture(await service.read(references.picture, reference_id, kind), kind)
 
 
 async def _one(service: Service, reference: Reference, links: Links) -> ReferenceOut:
     return (await _many(service, [reference], links))[0]
 
 
-async def _many(service: Service, references: list[Reference], links: Links) -> list[ReferenceOut]:
-    problems = await curation.problems(service, references)
+async def _many(service: Service, listed: list[Reference], links: Links) -> list[ReferenceOut]:
+    problems = await curation.problems(service, listed)
     return [
         ReferenceOut(
             **vars(one.details),
@@ -179,5 +161,5 @@ async def _many(service: Service, references: list[Reference], links: Links) -> 
             original_url=f"{links.base}/admin/references/{one.id}/original",
             problem=problems.get(one.id),
         )
-        for one in references
+        for one in listed
     ]

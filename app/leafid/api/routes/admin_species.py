@@ -4,9 +4,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import MAX_ID, NEEDS_KEY, Id, LinksDep, ServiceDep
-from leafid.api.schemas import GbifKey, SpeciesList, SpeciesOut, Text
+from leafid.api.schemas import SpeciesList, SpeciesOut
 from leafid.names.scientific import parse_name
+from leafid.service.fields import GbifKey, Text
 from leafid.service.library import curation
+from leafid.store import species
 
 router = APIRouter(prefix="/admin/species", tags=["admin"], dependencies=[NEEDS_KEY])
 
@@ -44,12 +46,12 @@ async def edit_species(
         changes["name"] = parse_name(body.name)
     if "common_names" in changes:
         changes["common_names"] = tuple(dict.fromkeys(filter(None, body.common_names or ())))
-    species = await curation.edit_species(service, species_id, changes)
-    return SpeciesOut.of(species, service.mirror.contents, links)
+    changed = await service.write(species.edit, species_id, changes)
+    return SpeciesOut.of(changed, service.mirror.contents, links)
 
 
 @router.post("/{species_id}/merge")
 async def merge_species(species_id: Id, body: Merge, service: ServiceDep, links: LinksDep) -> SpeciesOut:
     """Move all references to another species, which takes this one's names as synonyms."""
-    species = await curation.merge_species(service, species_id, into=body.into)
-    return SpeciesOut.of(species, service.mirror.contents, links)
+    changed = await service.write(species.merge, species_id, into=body.into)
+    return SpeciesOut.of(changed, service.mirror.contents, links)

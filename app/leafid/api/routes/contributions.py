@@ -3,24 +3,24 @@
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import NEEDS_KEY, After, Caller, Id, LinksDep, ServiceDep
-from leafid.api.schemas import ANY_PICTURE, DetailFields, Next, Text, next_page, private_picture
-from leafid.api.uploads import documented, read_upload
-from leafid.core.records import Review, Taxon
+from leafid.api.schemas import ANY_PICTURE, Next, next_page, private_picture
+from leafid.api.uploads import UploadRoute, content
+from leafid.core.records import PictureKind, Review, Taxon
 from leafid.names.scientific import parse_name
+from leafid.service.fields import DetailFields, Text
 from leafid.service.identify.answers import Prediction
 from leafid.service.library import review
-from leafid.service.library.curation import PictureKind
+from leafid.store import contributions
 
-FILES = {"image": 1}
-
-router = APIRouter(tags=["contributions"], dependencies=[NEEDS_KEY])
+router = APIRouter(tags=["contributions"], route_class=UploadRoute, dependencies=[NEEDS_KEY])
 
 
-class ContributionFields(DetailFields):
+class ContributionForm(DetailFields):
+    image: UploadFile
     species: Text = Field(description="The scientific name that the contributor claims")
 
 
@@ -32,7 +32,7 @@ class Receipt(BaseModel):
     created_at: datetime
 
     @classmethod
-    def of(cls, one: review.Contribution, **more: object) -> Self:
+    def of(cls, one: contributions.Contribution, **more: object) -> Self:
         return cls.model_validate(
             vars(one) | more | {"created_at": datetime.fromtimestamp(one.created_at, UTC)}
         )
@@ -65,15 +65,13 @@ class Acceptance(BaseModel):
     "/contributions",
     status_code=201,
     responses={200: {"model": Receipt, "description": "This key had sent the photo before"}},
-    openapi_extra=documented(ContributionFields, files=FILES),
 )
-async def contribute(request: Request, response: Response, key: Caller, service: ServiceDep) -> Receipt:
+async def contribute(
+    form: Annotated[ContributionForm, File()], response: Response, key: Caller, service: ServiceDep
+) -> Receipt:
     """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it."""
-    upload = await read_upload(request, ContributionFields, files=FILES)
-    fields, (file,) = upload.options, upload.files["image"]
-    contribution, created = await review.contribute(
-        service, key, file.data, fields.species, fields.details(file.name)
-    )
+    details = form.details(form.image.filename)
+    contribution, created = await review.contribute(service, key, content(form.image), form.species, details)
     response.status_code = 201 if created else 200
     return Receipt.of(contribution)
 
@@ -93,12 +91,10 @@ async def list_contributions(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Queue:
     """The review queue, oldest first, with the service's own opinion beside each claim."""
-    found, total = await review.queue(service, state=state, after=after, limit=limit + 1)
+    found, total = await service.read(contributions.page, state=state, after=after, limit=limit + 1)
     listed = found[:limit]
-    claimed, predictions = (
-        await review.claimed_species(service, listed),
-        await review.predictions(service, listed, links),
-    )
+    claimed = await review.claimed_species(service, listed)
+    predictions = await review.predictions(service, listed, links)
     queued = [
         Queued.of(
             one,
@@ -117,17 +113,19 @@ async def list_contributions(
 
 @router.get("/admin/contributions/{contribution_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
 async def get_contribution_picture(contribution_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
-    return private_picture(await review.picture(service, contribution_id, kind), kind)
+    return private_picture(await service.read(contributions.picture, contribution_id, kind), kind)
 
 
 @router.post("/admin/contributions/{contribution_id}/accept")
-async def accept(contribution_id: Id, service: ServiceDep, body: Acceptance | None = None) -> Receipt:
+async def accept_contribution(
+    contribution_id: Id, service: ServiceDep, body: Acceptance | None = None
+) -> Receipt:
     """Make the photo a reference, of the claimed species or of a corrected one."""
     taxon = Taxon(parse_name(body.species)) if body and body.species is not None else None
     return Receipt.of(await review.accept(service, contribution_id, taxon=taxon))
 
 
 @router.post("/admin/contributions/{contribution_id}/reject")
-async def reject(contribution_id: Id, service: ServiceDep) -> Receipt:
+async def reject_contribution(contribution_id: Id, service: ServiceDep) -> Receipt:
     """Erase the photo and its details."""
-    return Receipt.of(await review.reject(service, contribution_id))
+    return Receipt.of(await service.write(contributions.reject, contribution_id))

@@ -1,53 +1,33 @@
 """`POST /identify`."""
 
-from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field
+from typing import Annotated
+
+from fastapi import APIRouter, File, Request, UploadFile
+from pydantic import Field
 
 from leafid.api.dependencies import LinksDep, ServiceDep
-from leafid.api.schemas import Latitude, Longitude
-from leafid.api.uploads import documented, read_upload, while_connected
-from leafid.core.boxes import parse_box
-from leafid.core.records import position
-from leafid.core.types import Method
+from leafid.api.disconnect import while_connected
+from leafid.api.uploads import UploadRoute, content
+from leafid.service.fields import IdentifyOptions
 from leafid.service.identify.answers import Answer
-from leafid.service.identify.photos import MAX_PHOTOS, Query, identify
+from leafid.service.identify.photos import MAX_PHOTOS, identify
 
-FILES = {"image": MAX_PHOTOS}
-
-router = APIRouter(tags=["identify"])
+router = APIRouter(tags=["identify"], route_class=UploadRoute)
 
 
-class IdentifyOptions(BaseModel):
-    k: int = Field(default=5, ge=1, le=10**9, description="How many species to return")
-    method: Method | None = Field(default=None, description="By default the server's")
-    shape_weight: float | None = Field(
-        default=None, ge=0, le=1, description="For `histograms`: 0 is texture alone, 1 is shape alone"
-    )
-    latitude: Latitude = None
-    longitude: Longitude = None
-    crop: list[str] = Field(default=[], description="`left,top,right,bottom` in pixels; one for each photo")
-    outline: bool = Field(default=False, description="Add the outline of the leaf that was found")
-    similarities: bool = Field(default=False, description="Add each descriptor's similarity")
+class IdentifyForm(IdentifyOptions):
+    image: list[UploadFile] = Field(min_length=1, max_length=MAX_PHOTOS, description="Photos of one plant")
 
 
-@router.post("/identify", openapi_extra=documented(IdentifyOptions, files=FILES))
-async def identify_leaf(request: Request, service: ServiceDep, links: LinksDep) -> Answer:
+@router.post("/identify", name="identify")
+async def identify_photos(
+    form: Annotated[IdentifyForm, File()], request: Request, service: ServiceDep, links: LinksDep
+) -> Answer:
     """Rank the library's species for one to five photos of one plant. The photos are not kept.
 
-    The options may also be given in the query string, as they must be when the body is the raw photo.
+    One photo may also be sent as the raw body, with the options in the query string.
     """
-    upload = await read_upload(request, IdentifyOptions, files=FILES)
-    options = upload.options
-    query = Query(
-        k=options.k,
-        method=options.method,
-        shape_weight=options.shape_weight,
-        position=position(options.latitude, options.longitude),
-        crops=[parse_box(crop) if crop else None for crop in options.crop],
-        outline=options.outline,
-        similarities=options.similarities,
-    )
-    photos = [file.data for file in upload.files["image"]]
-    answer = await while_connected(request, identify(service, photos, query, links))
+    photos = [content(file) for file in form.image]
+    answer = await while_connected(request, identify(service, photos, form.query(), links))
     request.app.state.metrics.count_stages(answer.timing_ms)
     return answer

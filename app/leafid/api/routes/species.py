@@ -12,6 +12,7 @@ from leafid.core.records import State
 from leafid.service.identify.answers import Picture
 from leafid.service.library import curation
 from leafid.service.library.mirror import credit
+from leafid.store import references
 
 CACHE_SECONDS = 300
 
@@ -52,10 +53,10 @@ async def list_pictures(
     species_id: Id, service: ServiceDep, links: LinksDep, after: After = 0, limit: Limit = 100
 ) -> PublicReferences:
     curation.public_species(service.mirror.contents, species_id)
-    found, total = await curation.list_references(
-        service, state=State.ACTIVE, species_id=species_id, after=after, limit=limit + 1
+    found, total = await service.read(
+        references.page, state=State.ACTIVE, species_id=species_id, after=after, limit=limit + 1
     )
-    references = [
+    pictures = [
         PublicReference(
             id=one.id,
             url=links.picture(one.id),
@@ -66,7 +67,7 @@ async def list_pictures(
         )
         for one in found[:limit]
     ]
-    return PublicReferences(references=references, total=total, next=next_page(found, limit))
+    return PublicReferences(references=pictures, total=total, next=next_page(found, limit))
 
 
 @router.get("/references/{reference_id}/picture", response_class=Response, responses=JPEG)
@@ -74,5 +75,5 @@ async def get_picture(reference_id: Id, service: ServiceDep) -> Response:
     """The leaf alone on white, without the rest of its frame and without metadata."""
     headers = {"Cache-Control": f"private, max-age={CACHE_SECONDS}"}
     return Response(
-        await curation.public_picture(service, reference_id), media_type="image/jpeg", headers=headers
+        await service.read(references.public_picture, reference_id), media_type="image/jpeg", headers=headers
     )

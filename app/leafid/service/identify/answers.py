@@ -44,6 +44,8 @@ class Result(BaseModel):
 
 
 class ItemError(BaseModel):
+    """Why one photo of a request, or one page of a file, was not used."""
+
     code: str
     detail: str
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from leafid.core.errors import EmptyLibraryError, InputError, LeafidError
 from leafid.core.types import Box, Method, Position
@@ -22,7 +23,7 @@ from leafid.service.identify.answers import (
 )
 from leafid.service.library.mirror import Contents
 from leafid.service.runtime import Service
-from leafid.service.workers.pool import EMBEDDER, JobFuture, Pool
+from leafid.service.workers.pool import EMBEDDER, JobFuture
 from leafid.vision.pipeline import Description, describe
 
 MAX_PHOTOS = 5
@@ -45,6 +46,8 @@ class Query:
 
 async def identify(service: Service, photos: Sequence[bytes], query: Query, links: Links) -> Answer:
     started = time.monotonic()
+    if not 1 <= len(photos) <= MAX_PHOTOS:
+        raise InputError(f"Give one to {MAX_PHOTOS} photos of one plant, not {len(photos)}.")
     if query.crops and len(query.crops) != len(photos):
         raise InputError(
             "Send one `crop` for each photo, in their order. An empty one means the whole photo."
@@ -55,7 +58,8 @@ async def identify(service: Service, photos: Sequence[bytes], query: Query, link
     service.check_room()
     crops = query.crops or [None] * len(photos)
     futures = [
-        submit(service.pool, data, method, query, crop) for data, crop in zip(photos, crops, strict=True)
+        service.pool.schedule(describing_job(data, method, query, crop))
+        for data, crop in zip(photos, crops, strict=True)
     ]
     try:
         outcomes = await asyncio.gather(*map(_outcome, futures))
@@ -77,9 +81,9 @@ def usable_method(contents: Contents, query: Query) -> Method:
     return method
 
 
-def submit(pool: Pool, data: bytes, method: Method, query: Query, crop: Box | None) -> JobFuture[Description]:
+def describing_job(data: bytes, method: Method, query: Query, crop: Box | None) -> partial[Description]:
     embedder = EMBEDDER if method is Method.COMBINED else None
-    return pool.submit(describe, data, [method], embedder=embedder, crop=crop, outline=query.outline)
+    return partial(describe, data, [method], embedder=embedder, crop=crop, outline=query.outline)
 
 
 def answer(

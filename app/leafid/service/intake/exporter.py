@@ -6,17 +6,16 @@ import re
 import tempfile
 import time
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 
 from sqlalchemy import Connection
 
 from leafid.core.errors import InputError
+from leafid.core.progress import Advance, Progress
 from leafid.core.records import Reference, Species, State
 from leafid.core.settings import Settings
 from leafid.service.intake.files import is_litter, picture_suffix
-from leafid.service.intake.importer import Advance
 from leafid.service.intake.manifest import (
     MANIFEST_STEM,
     PICTURE_COLUMNS,
@@ -36,7 +35,7 @@ def export_library(
     target: Path,
     *,
     replace: bool,
-    progress: Callable[[int], AbstractContextManager[Advance]],
+    progress: Progress,
 ) -> tuple[int, int]:
     """Write one moment of the library, a picture at a time, and return the numbers of pictures and species.
 
@@ -52,7 +51,7 @@ def export_library(
         target.parent.mkdir(parents=True, exist_ok=True)
         handle, unfinished = tempfile.mkstemp(".part", f".{target.name}.", target.parent)
         try:
-            with open(handle, "wb") as file, progress(total) as advance:
+            with open(handle, "wb") as file, progress(total, "picture") as advance:
                 with zipfile.ZipFile(file, "w") as archive:
                     _write(archive, connection, known, advance)
                 file.flush()

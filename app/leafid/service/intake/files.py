@@ -100,6 +100,13 @@ class File:
                 raise _unreadable(error) from None
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        return File(path.name, path.stat().st_size, path).read()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
 def picture_suffix(data: bytes) -> str | None:
     """The usual suffix for a picture that starts with these bytes."""
     return next((suffix for suffix, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)

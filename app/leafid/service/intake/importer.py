@@ -5,23 +5,27 @@ Only whole batches are committed and a known hash is skipped, so an import can b
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from leafid.core.errors import InputError, LeafidError
+from leafid.core.progress import Advance, no_advance
 from leafid.core.records import NewReference, Taxon
 from leafid.core.settings import Settings
 from leafid.service.intake.files import Rejection
 from leafid.service.intake.listing import Labelled, Listing
 from leafid.service.intake.spelling import similar_names
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, Pool, open_pool
 from leafid.store import adding, species
 from leafid.store.adding import Outcome, Placement
 from leafid.store.database import Database
 from leafid.store.schema import open_database
+from leafid.vision.pipeline import Description
 
 BATCH_PICTURES = 128
 BATCH_BYTES = 32 * 2**20
@@ -30,8 +34,6 @@ AHEAD_PER_WORKER = 32
 """Enough queued work to keep the workers busy during a commit."""
 AHEAD_BYTES = 256 * 2**20
 
-Advance = Callable[[int], object]
-"""Told how many more pictures are done with."""
 
 _SKIPS = {
     Outcome.EXISTING: "already in the library",
@@ -57,8 +59,19 @@ class ImportReport:
     problems: list[Rejection] = field(default_factory=list)
     several_leaves: list[str] = field(default_factory=list)
     similar_names: list[tuple[str, str]] = field(default_factory=list)
-    present: dict[Taxon, None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """How the source was understood."""
+    present: dict[Taxon, None] = field(default_factory=dict, repr=False)
     """The labels of pictures that were already there."""
+
+    @classmethod
+    def starting_from(cls, listing: Listing) -> "ImportReport":
+        return cls(problems=list(listing.problems), notes=list(listing.notes))
+
+    @property
+    def failed(self) -> bool:
+        """Nothing could be used."""
+        return bool(self.problems) and not (self.added or self.skipped)
 
     def record(self, picture: Labelled, placed: Placement) -> None:
         if placed.outcome is Outcome.ADDED:
@@ -73,7 +86,9 @@ class ImportReport:
             self.present[picture.taxon] = None
 
 
-def import_listing(settings: Settings, listing: Listing, report: ImportReport, advance: Advance) -> None:
+def import_listing(
+    settings: Settings, listing: Listing, report: ImportReport, advance: Advance = no_advance
+) -> None:
     with open_database(settings, write=True) as database:
         with database.read() as connection:
             report.similar_names = similar_names(listing, species.list_species(connection))
@@ -137,11 +152,10 @@ def _read_ahead(pictures: Sequence[Labelled], workers: int) -> int:
 def _described(
     settings: Settings, pool: Pool, new: Iterable[Loaded], ahead: int, report: ImportReport, advance: Advance
 ) -> Iterator[tuple[Labelled, NewReference]]:
-    jobs = (
-        (one, pool.submit(describe_reference, one.data, settings.methods, embedder=EMBEDDER)) for one in new
-    )
-    for (picture, data, sha256), description in pool.stream(jobs, ahead=ahead):
-        advance(1)
+    def job_for(one: Loaded) -> partial[Description]:
+        return partial(describe_reference, one.data, settings.methods, embedder=EMBEDDER)
+
+    for (picture, data, sha256), description in run_batch(pool, new, job_for, advance, ahead=ahead):
         if isinstance(description, LeafidError):
             report.problems.append(Rejection(picture.file.name, str(description)))
             continue

@@ -4,7 +4,7 @@ import re
 import zipfile
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from leafid.core.errors import InputError
+from leafid.core.progress import Advance, no_advance
 from leafid.core.settings import Settings
 from leafid.core.types import Position
 from leafid.names.scientific import parse_name
@@ -21,7 +22,7 @@ from leafid.service.intake.files import File, folder_files, open_zip, zip_files
 from leafid.store import occurrences, species
 from leafid.store.schema import open_database
 from leafid.tables.reading import TABLE_SUFFIXES, open_table
-from leafid.tables.table import Row, Table, is_missing
+from leafid.tables.table import Table, is_missing
 
 ALIASES = {
     "species": ("scientificName", "species name", "taxon", "taxon name", "latin name", "name"),
@@ -60,13 +61,12 @@ class Coverage:
     without_records: list[str]
 
 
-def read_records(path: Path, *, progress: Callable[[Iterable[Row]], Iterable[Row]] = iter) -> Records:
+def read_records(path: Path, advance: Advance = no_advance) -> Records:
     """Memory grows with the number of occupied cells, not with the number of rows."""
     records, cells = Records(), _CellSets()
     with _opened(path) as table:
-        for line, (name, full_name, genus, latitude, longitude, status, basis) in progress(
-            table.rows(*COLUMNS)
-        ):
+        for line, (name, full_name, genus, latitude, longitude, status, basis) in table.rows(*COLUMNS):
+            advance(1)
             if status.lower() == "absent":
                 records.skipped["recorded as absent"] += 1
             elif basis.lower().startswith("fossil"):

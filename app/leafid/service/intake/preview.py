@@ -6,8 +6,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from leafid.core.errors import EmptyLibraryError
+from leafid.core.progress import Advance
 from leafid.core.settings import Settings
-from leafid.service.intake.importer import Advance, ImportReport, unseen
+from leafid.service.intake.importer import ImportReport, unseen
 from leafid.service.intake.listing import Listing
 from leafid.service.intake.spelling import similar_names
 from leafid.store import species

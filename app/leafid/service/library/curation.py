@@ -1,18 +1,14 @@
 """Looking at the library and curating it."""
 
-from typing import Any, Literal
-
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import NotFoundError
-from leafid.core.records import Details, NewReference, Reference, Species, State, Taxon
+from leafid.core.records import Details, NewReference, Reference, Species, Taxon
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
 from leafid.service.library.mirror import Contents
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER
-from leafid.store import adding, descriptors, references, species
+from leafid.store import adding, descriptors, references
 from leafid.store.adding import Outcome
-
-PictureKind = Literal["cutout", "frame", "original"]
 
 
 def find_species(contents: Contents, text: str = "", *, empty_too: bool = False) -> list[Species]:
@@ -38,14 +34,6 @@ def _is_listed(contents: Contents, one: Species, empty_too: bool) -> bool:
     return one.merged_into is None and (empty_too or bool(contents.members.get(one.id)))
 
 
-async def edit_species(service: Service, species_id: int, changes: dict[str, Any]) -> Species:
-    return await service.write(species.edit, species_id, changes)
-
-
-async def merge_species(service: Service, species_id: int, *, into: int) -> Species:
-    return await service.write(species.merge, species_id, into=into)
-
-
 async def prepare(service: Service, data: bytes, sha256: str, taxon: Taxon, details: Details) -> NewReference:
     description = await service.run(describe_reference, data, service.settings.methods, embedder=EMBEDDER)
     return new_reference(data, sha256, description, taxon, details)
@@ -64,17 +52,7 @@ async def add_reference(
         await service.write(lambda database: None)  # another server may have added it a moment ago
     if placed.outcome is Outcome.CONFLICT:
         raise adding.conflict(placed)
-    return await get_reference(service, placed.reference_id), placed.outcome is Outcome.ADDED
-
-
-async def get_reference(service: Service, reference_id: int) -> Reference:
-    return await service.read(references.get, reference_id)
-
-
-async def list_references(
-    service: Service, *, state: State, species_id: int | None, after: int, limit: int
-) -> tuple[list[Reference], int]:
-    return await service.read(references.page, state=state, species_id=species_id, after=after, limit=limit)
+    return await service.read(references.get, placed.reference_id), placed.outcome is Outcome.ADDED
 
 
 async def examples(service: Service, first: dict[int, int], *, each: int) -> dict[int, list[Reference]]:
@@ -94,27 +72,3 @@ async def problems(service: Service, listed: list[Reference]) -> dict[int, str]:
     ids = [one.id for one in listed if any(one.id in ids for ids in failed)]
     versions = [VERSIONS[method] for method in service.settings.methods]
     return await service.read(descriptors.problems, ids, versions) if ids else {}
-
-
-async def edit_reference(
-    service: Service, reference_id: int, *, taxon: Taxon | None, changes: dict[str, Any]
-) -> Reference:
-    return await service.write(references.edit, reference_id, taxon=taxon, changes=changes)
-
-
-async def set_deleted(service: Service, reference_id: int, *, deleted: bool) -> Reference:
-    return await service.write(references.set_deleted, reference_id, deleted=deleted)
-
-
-async def purge(service: Service, reference_id: int | None = None) -> int:
-    return await service.write(references.purge, reference_id)
-
-
-async def public_picture(service: Service, reference_id: int) -> bytes:
-    return await service.read(references.thumbnail, reference_id, "cutout", public=True)
-
-
-async def private_picture(service: Service, reference_id: int, kind: PictureKind) -> bytes:
-    if kind == "original":
-        return await service.read(references.original, reference_id)
-    return await service.read(references.thumbnail, reference_id, kind, public=False)

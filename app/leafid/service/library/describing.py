@@ -6,10 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leafid.core.descriptors import VERSIONS
-from leafid.core.errors import LeafidError
 from leafid.core.records import Derived, Details, NewReference, Taxon
 from leafid.core.types import Method
-from leafid.demo.drawings import SPECIES, leaf_jpeg
 from leafid.vision.pipeline import Description, describe
 
 if TYPE_CHECKING:
@@ -18,20 +16,6 @@ if TYPE_CHECKING:
 
 def describe_reference(data: bytes, methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
     return describe(data, methods, embedder=embedder, thumbnails=True)
-
-
-def describe_original(data: bytes, methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
-    """For a picture that is in the library already. Not even a bug may let it hold up all the others."""
-    try:
-        return describe_reference(data, methods, embedder=embedder)
-    except (LeafidError, MemoryError):
-        raise
-    except Exception as error:
-        raise LeafidError(f"The pipeline failed on this picture: {error!r}") from None
-
-
-def describe_sample(methods: Sequence[Method], *, embedder: "Embedder | None") -> Description:
-    return describe_reference(leaf_jpeg(SPECIES[0], 0, size=(320, 240)), methods, embedder=embedder)
 
 
 def picture_hash(data: bytes) -> str:
@@ -49,15 +33,9 @@ def derived(description: Description) -> Derived:
 
 
 def new_reference(
-    data: bytes,
-    sha256: str,
-    description: Description,
-    taxon: Taxon,
-    details: Details,
-    *,
-    deleted: bool = False,
+    data: bytes, sha256: str, description: Description, taxon: Taxon, details: Details
 ) -> NewReference:
     """Without a position in `details`, the picture's own is taken."""
     if details.latitude is None and description.position:
         details = replace(details, **description.position._asdict())
-    return NewReference(data, sha256, derived(description), taxon, details, deleted)
+    return NewReference(data, sha256, derived(description), taxon, details)

@@ -16,7 +16,7 @@ from leafid.service.library.describing import describe_reference, new_reference,
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER
 from leafid.store import adding, contributions, species
-from leafid.store.contributions import Contribution as Contribution
+from leafid.store.contributions import Contribution
 from leafid.store.keys import Key
 
 SHOWN = Query(k=3)
@@ -47,10 +47,6 @@ async def own_contribution(service: Service, key: Key, contribution_id: int) -> 
     return found
 
 
-async def queue(service: Service, *, state: Review, after: int, limit: int) -> tuple[list[Contribution], int]:
-    return await service.read(contributions.page, state=state, after=after, limit=limit)
-
-
 async def claimed_species(service: Service, listed: list[Contribution]) -> dict[int, int | None]:
     """For each contribution, the species of the library that its claim names."""
     keys = {one.id: parse_name(one.species).key for one in listed}
@@ -67,16 +63,12 @@ async def predictions(service: Service, listed: list[Contribution], links: Links
     for one in pending:
         with suppress(EmptyLibraryError, InputError, NotFoundError, UnavailableError):
             if one not in stored:  # it came before an upgrade
-                data = await picture(service, one, "original")
+                data = await service.read(contributions.picture, one, "original")
                 description = await service.run(describe_reference, data, [method], embedder=EMBEDDER)
                 stored[one] = description.descriptors[method]
                 await service.write(contributions.set_descriptor, one, VERSIONS[method], stored[one])
             found[one] = await service.compute(predict, service.mirror.contents, [stored[one]], SHOWN, links)
     return found
-
-
-async def picture(service: Service, contribution_id: int, kind: curation.PictureKind) -> bytes:
-    return await service.read(contributions.picture, contribution_id, kind)
 
 
 async def accept(service: Service, contribution_id: int, *, taxon: Taxon | None) -> Contribution:
@@ -85,12 +77,7 @@ async def accept(service: Service, contribution_id: int, *, taxon: Taxon | None)
     contributions.check_open(found, Review.ACCEPTED)
     if found.state is Review.ACCEPTED:
         return found
-    data = await picture(service, contribution_id, "original")
+    data = await service.read(contributions.picture, contribution_id, "original")
     taxon = taxon or Taxon(parse_name(found.species))
     new = await curation.prepare(service, data, found.sha256, taxon, found.details)
     return await service.write(contributions.accept, contribution_id, new)
-
-
-async def reject(service: Service, contribution_id: int) -> Contribution:
-    """The photo and its position are erased."""
-    return await service.write(contributions.reject, contribution_id)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, create_model
 
 from leafid.core.errors import LeafidError
 from leafid.core.measuring import Flag, ScaleSource
+from leafid.service.identify.answers import ItemError
 from leafid.service.measure.pages import Pages
 from leafid.traits.catalogue import TRAIT_COLUMNS, VERSION
 
@@ -40,14 +41,9 @@ class MeasuredLeaf(BaseModel):
     traits: Traits
 
 
-class PageError(BaseModel):
-    code: str
-    detail: str
-
-
 class MeasuredPage(BaseModel):
     page: int
-    error: PageError | None = Field(default=None, description="Why this page gave no leaf")
+    error: ItemError | None = Field(default=None, description="Why this page gave no leaf")
     overlay: str | None = Field(default=None, description="A JPEG as a data URL, if asked for")
 
 
@@ -61,7 +57,7 @@ def measurement(pages: Pages) -> Measurement:
     answer = Measurement(version=VERSION, leaves=[], pages=[])
     for number, page in enumerate(pages, 1):
         if isinstance(page, LeafidError):
-            answer.pages.append(MeasuredPage(page=number, error=PageError(code=page.code, detail=str(page))))
+            answer.pages.append(MeasuredPage(page=number, error=ItemError(code=page.code, detail=str(page))))
             continue
         overlay = (
             f"data:image/jpeg;base64,{base64.b64encode(page.overlay).decode()}" if page.overlay else None

@@ -4,12 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from leafid.core.errors import InputError, LeafidError
 from leafid.core.measuring import MeasureOptions
-from leafid.service.intake.files import File, list_photos
-from leafid.service.measure.pages import Pages, _guarded, measure_file
+from leafid.core.progress import Advance, no_advance
+from leafid.service.intake.files import list_photos, read_file
+from leafid.service.measure.pages import Pages, measure_file
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.pool import Pool
 
@@ -21,8 +24,8 @@ FILES_PER_WORKER = 16
 
 
 @dataclass(frozen=True)
-class Job:
-    path: Path
+class MeasureJob:
+    source: Path | bytes
     name: str
     """Relative to the folder that holds all the given paths, with forward slashes."""
     masks: Path | None = None
@@ -30,7 +33,7 @@ class Job:
     first_mask: Path | None = None
 
 
-def plan(paths: Sequence[Path], masks: Path | None = None) -> list[Job]:
+def plan(paths: Sequence[Path], masks: Path | None = None) -> list[MeasureJob]:
     """The pictures to measure, each with its mask. Overlays and masks in a given folder are not pictures."""
     if masks and not masks.exists():
         raise InputError(f"{masks} does not exist.")
@@ -44,13 +47,13 @@ def plan(paths: Sequence[Path], masks: Path | None = None) -> list[Job]:
         raise InputError("There are only masks and overlays there. Give the photos.")
     names = [photo.relative_to(root).as_posix() for photo in photos]
     if masks is None:
-        return [Job(photo, name) for photo, name in zip(photos, names, strict=True)]
+        return [MeasureJob(photo, name) for photo, name in zip(photos, names, strict=True)]
     if masks.is_file():
         if len(photos) > 1:
             raise InputError("One mask fits one photo. For several photos, give a folder of masks.")
-        return [Job(photos[0], names[0], None, masks)]
+        return [MeasureJob(photos[0], names[0], None, masks)]
     jobs = [
-        Job(*job)
+        MeasureJob(*job)
         for job in zip(photos, names, [masks] * len(names), _masks(photos, names, masks), strict=True)
     ]
     if not any(job.first_mask for job in jobs) and not any(masks.rglob(f"*.page*{MASK_SUFFIX}")):
@@ -80,27 +83,45 @@ def page_file(folder: Path, name: str, page: int, suffix: str) -> Path:
     return folder / f"{name}{f'.page{page}' if page > 1 else ''}{suffix}"
 
 
+def write_pictures(name: str, pages: Pages, *, overlays: Path | None, masks: Path | None) -> None:
+    for number, page in enumerate(pages, 1):
+        if isinstance(page, LeafidError):
+            continue
+        for folder, suffix, data in (
+            (overlays, OVERLAY_SUFFIX, page.overlay),
+            (masks, MASK_SUFFIX, page.mask),
+        ):
+            if folder and data:
+                path = page_file(folder, name, number, suffix)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if suffix == OVERLAY_SUFFIX or not path.exists():  # a mask may hold someone's corrections
+                    path.write_bytes(data)
+
+
 def measure_jobs(
-    jobs: Sequence[Job], options: MeasureOptions, *, workers: int | None = None
-) -> Iterator[tuple[Job, Pages | LeafidError]]:
-    """In order, on as many cores as pay off."""
-    workers = min(workers or min(usable_cpus(), len(jobs) // FILES_PER_WORKER), len(jobs))
-    with Pool(workers if workers > 1 else 0, timeout=FILE_SECONDS) as pool:
-        yield from pool.map(run_job, jobs, options)
+    jobs: Sequence[MeasureJob],
+    options: MeasureOptions,
+    advance: Advance = no_advance,
+    *,
+    workers: int | None = None,
+) -> Iterator[tuple[MeasureJob, Pages | LeafidError]]:
+    """In order."""
+    with measuring_pool(len(jobs), workers) as pool:
+        yield from run_batch(pool, jobs, lambda job: partial(_measure, job, options), advance)
 
 
-def run_job(job: Job, options: MeasureOptions) -> Pages | LeafidError:
+def measuring_pool(files: int, workers: int | None) -> Pool:
+    """By default, as many processes as pay off."""
+    workers = min(workers or min(usable_cpus(), files // FILES_PER_WORKER), files)
+    return Pool(workers if workers > 1 else 0, timeout=FILE_SECONDS)
+
+
+def _measure(job: MeasureJob, options: MeasureOptions) -> Pages:
     def mask_of(page: int) -> bytes | None:
-        path = (
-            job.first_mask if page == 1 else job.masks and page_file(job.masks, job.name, page, MASK_SUFFIX)
-        )
-        return _read(path) if path and path.is_file() else None
+        path = job.first_mask
+        if page > 1:
+            path = job.masks and page_file(job.masks, job.name, page, MASK_SUFFIX)
+        return read_file(path) if path and path.is_file() else None
 
-    return _guarded(job.name, lambda: measure_file(_read(job.path), options, mask_of))
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return File(path.name, path.stat().st_size, path).read()
-    except OSError as error:
-        raise InputError(f"The file cannot be read ({error.strerror}).") from None
+    data = read_file(job.source) if isinstance(job.source, Path) else job.source
+    return measure_file(data, options, mask_of)

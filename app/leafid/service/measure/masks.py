@@ -3,13 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
 
 from leafid.core.errors import InputError, LeafidError
-from leafid.service.workers.pool import EMBEDDER, Pool
+from leafid.core.progress import Advance
+from leafid.core.settings import Settings
+from leafid.service.intake.files import read_file
+from leafid.service.workers.batch import run_batch
+from leafid.service.workers.pool import EMBEDDER, open_pool
 from leafid.vision.pipeline import leaf_mask
 
 if TYPE_CHECKING:
@@ -17,17 +22,19 @@ if TYPE_CHECKING:
 
 
 def write_masks(
-    pool: Pool, photos: Sequence[Path], folder: Path, *, paper_em: bool
+    settings: Settings, photos: Sequence[Path], folder: Path, advance: Advance, *, paper_em: bool
 ) -> Iterator[tuple[Path, Path | LeafidError]]:
     """Each photo with its mask's file: white on black, at the upright photo's size."""
-    targets = _targets(photos, folder)
-    if overwritten := {photo.resolve() for photo in photos} & {target.resolve() for target in targets}:
+    targets = dict(zip(photos, _targets(photos, folder), strict=True))
+    if overwritten := {photo.resolve() for photo in photos} & {path.resolve() for path in targets.values()}:
         raise InputError(f"A mask would overwrite the photo {min(overwritten)}. Choose another --out folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    return pool.stream(
-        (photo, pool.submit(_write_mask, photo, target, embedder=EMBEDDER, paper_em=paper_em))
-        for photo, target in zip(photos, targets, strict=True)
-    )
+
+    def job_for(photo: Path) -> partial[Path]:
+        return partial(_write_mask, photo, targets[photo], embedder=EMBEDDER, paper_em=paper_em)
+
+    with open_pool(settings, jobs=len(photos)) as pool:
+        yield from run_batch(pool, photos, job_for, advance)
 
 
 def _targets(photos: Sequence[Path], folder: Path) -> list[Path]:
@@ -47,11 +54,7 @@ def _targets(photos: Sequence[Path], folder: Path) -> list[Path]:
 
 
 def _write_mask(photo: Path, target: Path, *, embedder: "Embedder | None", paper_em: bool) -> Path:
-    try:
-        data = photo.read_bytes()
-    except OSError as error:
-        raise InputError(f"It cannot be read: {error.strerror}.") from None
-    mask = leaf_mask(data, embedder=embedder, paper_em=paper_em)
+    mask = leaf_mask(read_file(photo), embedder=embedder, paper_em=paper_em)
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(cv2.imencode(".png", mask * 255)[1].tobytes())
     return target

@@ -1,9 +1,8 @@
-"""Measuring files, one or a batch. The pipeline is imported only in the process that does the work."""
+"""A file's measured pages and their rows. The pipeline is imported only in the process that does the work."""
 
-import logging
 from collections.abc import Callable
 
-from leafid.core.errors import LeafidError, TooLargeError
+from leafid.core.errors import LeafidError
 from leafid.core.measuring import DEFAULTS, MeasureOptions, Page, PaperSize
 from leafid.traits.catalogue import TRAIT_COLUMNS, VERSION
 
@@ -15,13 +14,12 @@ MAX_UPLOAD_PAGES = 20
 
 Row = dict[str, str | float | None]
 Pages = list[Page | LeafidError]
-log = logging.getLogger(__name__)
 
 
 def measure_file(
     data: bytes,
-    options: MeasureOptions,
-    mask_of: Callable[[int], bytes | None],
+    options: MeasureOptions = DEFAULTS,
+    mask_of: Callable[[int], bytes | None] = lambda page: None,
     *,
     max_pages: int | None = None,
 ) -> Pages:
@@ -39,9 +37,11 @@ def measure_file(
     return pages
 
 
-def measure_upload(data: bytes, options: MeasureOptions, mask: bytes | None) -> Pages:
+def measure_upload(
+    data: bytes, options: MeasureOptions, mask: bytes | None, *, max_pages: int | None = MAX_UPLOAD_PAGES
+) -> Pages:
     """Raises the first page's error if no page has a leaf. The mask is for the first page."""
-    pages = measure_file(data, options, {1: mask}.get, max_pages=MAX_UPLOAD_PAGES)
+    pages = measure_file(data, options, {1: mask}.get, max_pages=max_pages)
     errors = [page for page in pages if isinstance(page, LeafidError)]
     if len(errors) == len(pages):
         raise errors[0]
@@ -69,20 +69,3 @@ def rows(name: str, pages: Pages | LeafidError) -> list[Row]:
             place: Row = {"page": number, "leaf": leaf.number, "flags": ";".join(leaf.flags)}
             table.append(blank | place | scale | leaf.traits)
     return table
-
-
-def measure_rows(name: str, data: bytes, options: MeasureOptions = DEFAULTS) -> list[Row]:
-    return rows(name, _guarded(name, lambda: measure_file(data, options, lambda page: None)))
-
-
-def _guarded(name: str, measure: Callable[[], Pages]) -> Pages | LeafidError:
-    """Nothing that goes wrong with one file may end a batch."""
-    try:
-        return measure()
-    except LeafidError as error:
-        return error
-    except MemoryError:
-        return TooLargeError("There is not enough memory for this picture.")
-    except Exception as error:
-        log.exception("Measuring %r failed.", name)
-        return LeafidError(f"A fault in leafid stopped this file ({type(error).__name__}). Please report it.")

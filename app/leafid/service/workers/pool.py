@@ -1,6 +1,8 @@
 """A pool of worker processes in which a dead or stuck worker costs only its own job.
 
-The standard library's pool is broken for good once a worker dies, and cannot stop a job.
+It is written by hand because the kept pools fail the fault tests. The standard library's breaks for good once
+a worker dies, and cannot stop a job. Pebble's workers share one pipe, so one that is killed or frozen while a
+photo is in it takes every waiting job along. Both also run a script that has no main guard a second time.
 """
 
 import itertools
@@ -12,11 +14,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from queue import Empty, PriorityQueue
 from typing import Any, Self, TypeVar
@@ -25,7 +27,7 @@ from leafid.core.errors import LeafidError, NotReadyError, SetupError, WorkerFai
 from leafid.core.settings import Settings
 from leafid.core.types import Method
 from leafid.service.workers.cpus import usable_cpus
-from leafid.service.workers.worker import Call, Placeholder, load_embedder
+from leafid.service.workers.worker import Placeholder, load_embedder, run_job
 
 EMBEDDER: Any = Placeholder.EMBEDDER
 """As a job's keyword argument, this becomes the worker's loaded model, or None in a pool without one."""
@@ -39,7 +41,6 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # fewer page faults for pixels and weights
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
@@ -56,7 +57,7 @@ class JobFuture(Future[T]):
 class _Job:
     background: bool
     number: int
-    call: Call = field(compare=False)
+    call: partial[Any] = field(compare=False)
     future: JobFuture[Any] = field(compare=False)
     handovers: int = 0
 
@@ -135,41 +136,18 @@ class Pool:
 
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> JobFuture[T]:
         """The future raises what the function raises, or WorkerFailedError."""
-        return self.schedule(Call(function, args, kwargs), background=False)
+        return self.schedule(partial(function, *args, **kwargs))
 
-    def schedule(self, call: Call, *, background: bool) -> JobFuture[Any]:
+    def schedule(self, call: partial[T], *, background: bool = False) -> JobFuture[T]:
         """A background job runs only when no other waits."""
-        future: JobFuture[Any] = JobFuture()
+        future: JobFuture[T] = JobFuture()
         if self._closed.is_set():
             raise NotReadyError("The server is stopping. Try again.")
         if self.workers:
             self._jobs.put(_Job(background, next(self._numbers), call, future))
         else:
-            _settle(future, *call.run(self._embedder))
+            _settle(future, *run_job(call, self._embedder))
         return future
-
-    def map(
-        self, function: Callable[..., T], items: Iterable[Item], /, *args: Any, **kwargs: Any
-    ) -> Iterator[tuple[Item, T | LeafidError]]:
-        """Each item with `function(item, *args, **kwargs)` or its LeafidError, lazily and in order."""
-        return self.stream((item, self.submit(function, item, *args, **kwargs)) for item in items)
-
-    def stream(
-        self, jobs: Iterable[tuple[Item, Future[T]]], *, ahead: int | None = None
-    ) -> Iterator[tuple[Item, T | LeafidError]]:
-        """Like `map`, for a generator that submits the jobs itself and labels each with anything."""
-        window: deque[tuple[Item, Future[T]]] = deque()
-        remaining, most = iter(jobs), ahead or max(1, 4 * self.workers)
-        try:
-            while True:
-                window.extend(itertools.islice(remaining, most - len(window)))
-                if not window:
-                    return
-                item, future = window.popleft()
-                yield item, outcome(future)
-        finally:
-            for _, future in window:
-                future.cancel()
 
     def close(self) -> None:
         self._closed.set()
@@ -231,9 +209,8 @@ class Pool:
             reply = worker.listen()
             worker.deadline = math.inf
         except GONE:
-            if (
-                not begun and job.handovers <= self.workers
-            ):  # it died while idle, through no fault of this job
+            died_idle = not begun and job.handovers <= self.workers  # through no fault of this job
+            if died_idle:
                 self._jobs.put(job)
                 return False
             late = time.monotonic() > worker.deadline
@@ -259,27 +236,21 @@ class Pool:
                     job.future.set_exception(error)
 
 
-def open_pool(settings: Settings, *, jobs: int | None = None) -> Pool:
-    """A pool with the model that the settings' method needs. For a single job, no process is started."""
-    model = None
-    if settings.method is Method.COMBINED:
-        from leafid.vision.model.weights import prepare_model
+def model_for(settings: Settings) -> Path | None:
+    """The model that the settings' method needs, fetched if need be."""
+    if settings.method is not Method.COMBINED:
+        return None
+    from leafid.vision.model.weights import prepare_model
 
-        model = prepare_model(settings.model_dir)
+    return prepare_model(settings.model_dir)
+
+
+def open_pool(settings: Settings, *, jobs: int | None = None) -> Pool:
+    """For a single job, no process is started."""
     workers = settings.workers or usable_cpus()
     if jobs is not None:
         workers = min(workers, jobs) if jobs > 1 else 0
-    return Pool(workers, model=model, timeout=settings.job_timeout)
-
-
-def outcome(future: Future[T]) -> T | LeafidError:
-    """A job's result, or the error that concerns this job alone."""
-    try:
-        return future.result()
-    except (SetupError, NotReadyError):
-        raise
-    except LeafidError as error:
-        return error
+    return Pool(workers, model=model_for(settings), timeout=settings.job_timeout)
 
 
 def _settle(future: Future[Any], result: Any, error: Exception | None) -> None:

@@ -9,10 +9,10 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from leafid.core.errors import LeafidError, TooLargeError
 
@@ -23,25 +23,17 @@ class Placeholder(Enum):
     EMBEDDER = "embedder"
 
 
-class Call(NamedTuple):
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-
-    def run(self, embedder: object) -> tuple[Any, Exception | None]:
-        kwargs = {
-            name: embedder if given is Placeholder.EMBEDDER else given for name, given in self.kwargs.items()
-        }
-        try:
-            return self.function(*self.args, **kwargs), None
-        except LeafidError as error:
-            return None, error
-        except MemoryError:
-            return None, TooLargeError("There is not enough memory for this picture. Send a smaller one.")
-        except OSError as error:
-            return None, error
-        except Exception:  # a bug; as text, since not every exception can be pickled
-            return None, RuntimeError(traceback.format_exc())
+def run_job(job: partial[Any], embedder: object) -> tuple[Any, Exception | None]:
+    """The job's result or its error, in a form that can be pickled."""
+    loaded = {name: embedder for name, given in job.keywords.items() if given is Placeholder.EMBEDDER}
+    try:
+        return job(**loaded), None
+    except (LeafidError, OSError) as error:
+        return None, error
+    except MemoryError:
+        return None, TooLargeError("There is not enough memory for this picture. Send a smaller one.")
+    except Exception:  # a bug; as text, since not every exception can be pickled
+        return None, RuntimeError(traceback.format_exc())
 
 
 def load_embedder(model: Path | None) -> Any:
@@ -74,13 +66,13 @@ def main() -> None:
             return _send(results, error)
         _send(results, None)
         while True:
-            call = pickle.load(jobs)
+            job = pickle.load(jobs)
             _send(results, None)  # from here on, this process's death is the job's loss
             # The parent ends a job that takes too long. This covers a parent that was killed meanwhile.
             faulthandler.dump_traceback_later(timeout + ORPHAN_GRACE_SECONDS, exit=True)
-            reply = call.run(embedder)
+            reply = run_job(job, embedder)
             faulthandler.cancel_dump_traceback_later()
             _send(results, reply)
-            del call, reply
+            del job, reply
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):  # the parent is gone
         os._exit(0)

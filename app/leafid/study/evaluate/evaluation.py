@@ -3,9 +3,9 @@
 import re
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from leafid.core.errors import InputError
 from leafid.core.progress import Progress, no_progress
 from leafid.core.settings import Settings
 from leafid.service.library.describing import picture_hash
+from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.pool import EMBEDDER, open_pool
 from leafid.study.evaluate import curator, suspects
@@ -24,7 +25,7 @@ from leafid.study.evaluate.protocols import CLEAN_TO_NOISY, LEAVE_ONE_OUT
 from leafid.study.evaluate.textures import RINGS
 from leafid.study.evaluate.trials import Study, run_trials
 from leafid.study.paper import algorithms, species_models
-from leafid.study.pictures import Source, StudyPicture, open_source, worked
+from leafid.study.pictures import Source, StudyPicture, open_source
 from leafid.study.report.page import Report, ReportTable, Section, count, percent, some
 from leafid.vision.pipeline import Description, describe
 
@@ -77,14 +78,18 @@ def _described(sources: Sequence[Source], settings: Settings, options: Evaluatio
     if options.specimen and not any(options.specimen.search(Path(each.file).name) for each in pictures):
         raise InputError(f"--specimen matches no file name. The first is {Path(pictures[0].file).name}.")
     hashes: dict[int, str] = {}
-    with open_pool(settings, jobs=len(pictures)) as pool:
 
-        def submit(picture: StudyPicture, data: bytes) -> Future[Description]:
-            hashes[id(picture)] = picture_hash(data)
-            asked = {"thumbnails": True, "variants": True, "paper_em": options.paper}
-            return pool.submit(describe, data, settings.methods, embedder=EMBEDDER, **asked)
+    def job_for(picture: StudyPicture) -> partial[Description]:
+        data = picture.read()
+        hashes[id(picture)] = picture_hash(data)
+        job = partial(describe, data, settings.methods, embedder=EMBEDDER)
+        return partial(job, thumbnails=True, variants=True, paper_em=options.paper)
 
-        results = worked(pool, pictures, submit, options.progress)
+    with (
+        open_pool(settings, jobs=len(pictures)) as pool,
+        options.progress(len(pictures), "picture") as advance,
+    ):
+        results = run_batch(pool, pictures, job_for, advance)
         entries = (
             DescribedPicture(picture, number >= len(sources[0].pictures), hashes.get(id(picture)), result)
             for number, (picture, result) in enumerate(results)

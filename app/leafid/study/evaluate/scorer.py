@@ -50,6 +50,7 @@ class Outcomes:
 
     @classmethod
     def unanswered(cls, count: int) -> "Outcomes":
+        """For `count` queries, all of them misses until they are recorded."""
         return cls(
             rank=np.full(count, MISS, np.int64),
             species=np.full(count, -1, np.int64),
@@ -121,11 +122,15 @@ def sweep(
 
 
 def calibration_error(outcomes: Outcomes, bins: int = 10) -> float:
-    """Expected calibration error of the top score over the answered queries, in bins of equal width."""
+    """Expected calibration error of the top score over the answered queries, from 0 to 1.
+
+    It is the mean gap between score and accuracy in bins of equal width (Naeini, Cooper and Hauskrecht 2015).
+    """
     answered = outcomes[outcomes.species >= 0]
     gaps = np.bincount(score_bins(answered.score, bins), answered.score - (answered.rank == 1))
     return float(np.abs(gaps).sum() / len(answered))
 
 
 def score_bins(scores: Floats, bins: int) -> Ints:
+    """The bin of each score, among `bins` of equal width from 0 to 1."""
     return np.minimum((scores * bins).astype(np.int64), bins - 1)

@@ -12,7 +12,8 @@ import numpy as np
 from leafid.core.arrays import Bytes, Ints
 from leafid.core.descriptors import SHAPE_BYTES, TEXTURE_VARIANTS
 from leafid.search.histograms import distances
-from leafid.search.rows import GONE, best_per_species
+from leafid.search.ranking import best_first, best_per_species
+from leafid.search.rows import GONE
 from leafid.study.evaluate.protocols import Protocol
 from leafid.study.evaluate.scorer import MISS
 
@@ -58,10 +59,7 @@ class TextureScorer:
                 if row in scored and self._described[row]:
                     slots = np.where(same_group, np.int32(GONE), self._slots[protocol])
                     best = np.array([best_per_species(each, slots, species)[0] for each in variants])
-                    ahead = (best > best[:, [own]]).sum(axis=1) + (best[:, :own] == best[:, [own]]).sum(
-                        axis=1
-                    )
-                    ranks[number, protocol] = 1 + ahead
+                    ranks[number, protocol] = 1 + np.argmax(best_first(best) == own, axis=1)
         return ranks
 
 

@@ -1,19 +1,24 @@
 """`leafid explore`: PCA and LDA of leaf traits, as a report."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from leafid.core.errors import InputError, LeafidError
+from leafid.core.errors import InputError
 from leafid.core.progress import Progress, no_progress
 from leafid.core.settings import Settings
+from leafid.service.measure.files import measuring_pool
+from leafid.service.measure.frame import as_frame
+from leafid.service.measure.pages import COLUMNS, measure_file, rows
+from leafid.service.workers.batch import run_batch
 from leafid.study.explore import ordination
 from leafid.study.explore.ordination import FOLDS, MIN_GROUP, Ordination
 from leafid.study.explore.trait_table import UNLABELLED, Leaves, add_labels, read_table, select
+from leafid.study.pictures import open_source
 from leafid.study.report import plots
 from leafid.study.report.page import (
     Block,
@@ -88,36 +93,22 @@ def explore(
 def _measured(
     path: Path | None, settings: Settings, by: str | None, labels: Path | None, progress: Progress
 ) -> tuple[str, pd.DataFrame, list[str]]:
-    # A table is explored without loading the image code.
-    from leafid.service.measure.files import FILE_SECONDS
-    from leafid.service.measure.pages import COLUMNS, measure_rows
-    from leafid.service.workers.cpus import usable_cpus
-    from leafid.service.workers.pool import Pool
-    from leafid.study.pictures import StudyPicture, open_source, worked
-    from leafid.traits.catalogue import TRAIT_COLUMNS
-
     known = ("species", "family", "specimen", "side", "capture")
     if labels:
         read_table(labels)  # a fault in it should not wait for the measuring
     elif by and by.lower() not in (*known, *COLUMNS):
         raise InputError(f"--by: pictures have {', '.join(known)}, but no '{by}'. Add it with --labels.")
-    rows = []
+    table = []
     with (
         open_source(path, settings) as source,
-        Pool(settings.workers or usable_cpus(), timeout=FILE_SECONDS) as pool,
+        measuring_pool(len(source.pictures), settings.workers) as pool,
+        progress(len(source.pictures), "picture") as advance,
     ):
-
-        def submit(picture: StudyPicture, data: bytes) -> Future[list[dict[str, Any]]]:
-            return pool.submit(measure_rows, picture.file, data)
-
-        for picture, result in worked(pool, source.pictures, submit, progress):
+        measured = run_batch(pool, source.pictures, lambda each: partial(measure_file, each.read()), advance)
+        for picture, pages in measured:
             own = {name: getattr(picture, name) for name in known} | {"species": picture.species.scientific}
-            if isinstance(result, LeafidError):
-                result = [{"file": picture.file, "error": str(result)}]
-            rows += [own | row for row in result]
-    table = pd.DataFrame(rows, columns=[*COLUMNS[:1], *known, *COLUMNS[1:]])
-    types = dict.fromkeys(TRAIT_COLUMNS, "float") | dict.fromkeys(("page", "leaf"), "Int64")
-    return source.name, table.astype(types), source.notes
+            table += [own | row for row in rows(picture.file, pages)]
+    return source.name, as_frame(table, [*COLUMNS[:1], *known, *COLUMNS[1:]]), source.notes
 
 
 def _components(leaves: Leaves, found: _Findings, extra: list[Block]) -> None:

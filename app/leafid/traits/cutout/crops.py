@@ -37,6 +37,7 @@ class LeafCrop:
     """False where the backdrop around the leaf is too mixed for its edge to be trusted."""
 
     def to_view(self, points: Doubles) -> Doubles:
+        """Points (..., 2), as x and y, from this crop's pixels to the page's."""
         return np.asarray((points + 0.5) / self.zoom - 0.5 + self.origin)
 
 

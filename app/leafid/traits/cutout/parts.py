@@ -65,7 +65,10 @@ class _Stalk:
 
 
 def find_parts(solid: Mask) -> Parts:
-    """Of a mask whose holes are closed."""
+    """The stalk, the petiole's centre line, and whether it may be several leaves.
+
+    `solid` is a mask whose holes are closed. Points are x and y in its pixels.
+    """
     size = solid.shape[1], solid.shape[0]
     scale = min(1, SIDE / max(size))
     reduced = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))

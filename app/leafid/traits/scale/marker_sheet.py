@@ -51,6 +51,7 @@ def markers(size: PaperSize) -> dict[int, Doubles]:
 
 
 def field(size: PaperSize) -> Box:
+    """Where leaves go, in millimetres from the top left corner of the sheet."""
     width, height = PAPER_MM[size]
     band = MARGIN_MM + MARKER_MM + 4
     return Box(MARGIN_MM, band, width - MARGIN_MM, height - band - 10)

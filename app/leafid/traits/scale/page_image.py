@@ -59,12 +59,13 @@ def open_view(data: bytes, page: int, options: MeasureOptions) -> PageImage:
 
 
 def stretch(size: tuple[int, int], target: tuple[int, int]) -> Doubles:
-    """The matrix that takes pixel centres of a picture to those of its resized copy."""
+    """The 3 × 3 matrix that takes pixel centres of a picture to those of its resized copy."""
     x, y = target[0] / size[0], target[1] / size[1]
     return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
 
 
 def transformed(points: Doubles, matrix: Doubles) -> Doubles:
+    """n × 2 points, as x and y, through a 3 × 3 homography."""
     return np.asarray(cv2.perspectiveTransform(points[None], matrix)[0], np.float64)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -21,8 +22,7 @@ from leafid.vision.decode.resize import shrink
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
 MAX_PIXELS = 260_000_000
 
-pi_heif.register_heif_opener(decode_threads=1)
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit refuses a 200 MP phone photo
+pi_heif.register_heif_opener()
 
 # By EXIF orientation: whether to swap the axes, and then OpenCV's flip code.
 _UPRIGHT = {
@@ -44,13 +44,40 @@ class DecodedImage:
     position: Position | None
 
 
+class _LiftedLimit:
+    """Pillow's own limit refuses a 200 MP phone photo. It is global, so it is back once no file is open."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open_files = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._open_files:
+                self._limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+            self._open_files += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._open_files -= 1
+            if not self._open_files:
+                Image.MAX_IMAGE_PIXELS = self._limit
+
+
+_WITHOUT_PILLOWS_LIMIT = _LiftedLimit()
+
+
 @contextmanager
 def opened(data: bytes) -> Iterator[Image.Image]:
     """The file with only its header read. Whatever a decoder raises inside becomes one of our errors."""
     if not data:
         raise UnreadableImageError("The file is empty. Send a photo of a leaf.")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        with (
+            _WITHOUT_PILLOWS_LIMIT,
+            warnings.catch_warnings(action="ignore"),
+            Image.open(io.BytesIO(data), formats=FORMATS) as image,
+        ):
             yield image
     except (LeafidError, MemoryError):
         raise
@@ -102,6 +129,7 @@ class Decoder:
 
 
 def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> DecodedImage:
+    """One page as height × width × 3 upright sRGB, its long side at most `max_side` pixels."""
     return Decoder(data, page).photo(max_side)
 
 

@@ -19,7 +19,11 @@ FORM_STEPS = 32
 def combined_descriptor(
     leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, embedder: Embedder
 ) -> bytes:
-    """The features before any projection, so that new fusion weights need no picture decoded again."""
+    """COMBINED_BYTES bytes: the model's tokens, the form measures, then `histograms` as given.
+
+    The tokens are the class token and the leaf-weighted patch mean of each kept block (DINOv2; Oquab et al.
+    2024). Nothing is projected yet, so that new fusion weights need no picture decoded again.
+    """
     picture, cover = _cut_out(leaf, blade, pose)
     # The model sees the leaf's patches and six of the white ones, which keep it sure of what is backdrop.
     wanted = cover > 0.005

@@ -13,7 +13,11 @@ HARMONICS = 24
 
 
 def form_measures(blade: Mask, whole: Mask, pose: Pose) -> Floats:
-    """Values of about unit range: proportions, the width along the axis, and the outline's harmonics."""
+    """74 unitless values of about unit range, from the masks of the blade and of the whole leaf.
+
+    They are 14 proportions, 36 values of the width along the axis, and the amplitudes of the first 24 Fourier
+    harmonics of the outline's distance from its centre.
+    """
     scale = (SIDE - 4) / max(pose.length, pose.width)
     shape = as_bytes(pose.place(blade * np.uint8(255), scale, (SIDE, SIDE), cv2.BORDER_CONSTANT) > 60)
     shape[SIDE // 2, SIDE // 2] |= not shape.any()

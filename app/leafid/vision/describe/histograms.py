@@ -17,7 +17,11 @@ LBPV_SCALE = 0.5  # finer texture than this tells more about the camera than abo
 
 
 def histogram_descriptors(rgb: Rgb, blade: Mask, pose: Pose, variants: Iterable[str]) -> dict[str, bytes]:
-    """HCoS followed by each named texture variant."""
+    """For each name of TEXTURE_VARIANTS, the blade's HCoS followed by that texture.
+
+    `rgb` and `blade` have one height and width. Each byte is 255 × the square root of a bin's share. The
+    descriptors are those of Carranza-Rojas and Mata-Montero (2016).
+    """
     grey = as_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
 
     @cache

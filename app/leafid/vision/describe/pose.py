@@ -30,6 +30,7 @@ class Pose:
         return float(min(np.sqrt(LEAF_AREA / self.area), MAX_LENGTH / self.length))
 
     def canvas(self, scale: float) -> tuple[int, int]:
+        """Width and height in pixels that hold the posed leaf at this scale, with a margin."""
         return int(self.width * scale) + 12, int(self.length * scale) + 12
 
     def place(
@@ -52,10 +53,15 @@ class Pose:
         return as_bytes(cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_LINEAR, borderMode=border))
 
     def silhouette(self, mask: Mask, scale: float, size: tuple[int, int] | None = None) -> Mask:
+        """`place` for a mask. What lies outside the window counts as backdrop."""
         return as_bytes(self.place(mask * np.uint8(255), scale, size, cv2.BORDER_CONSTANT) > 127)
 
 
 def find_pose(mask: Mask) -> Pose:
+    """The pose of a non-empty mask, in its pixels.
+
+    The axes come from the second central moments, and their directions from the sign of the third.
+    """
     moments: dict[str, Any] = cv2.moments(mask, binaryImage=True)
     angle = np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
     axes = np.array([[np.sin(angle), -np.cos(angle)], [np.cos(angle), np.sin(angle)]])

@@ -42,12 +42,19 @@ def _groups(points: int, max_changes: int) -> NDArray[np.int64]:
 
 
 def compact(histogram: Floats, points: int, *, max_changes: int = 4) -> Floats:
-    """Merge the many rare codes that change more often around the ring, by their changes and set bits."""
+    """Merge the many rare codes that change more often around the ring, by their changes and set bits.
+
+    `histogram` has a bin for each rotation-invariant code. For 16 points, 284 of the 4,116 bins remain.
+    """
     return np.bincount(_groups(points, max_changes), histogram).astype(np.float32)
 
 
 def patterns(grey: Bytes | Floats, mask: Mask, ring: Ring) -> Patterns:
-    """Unnormalised, over the pixels of `mask` whose ring lies in the picture. Neighbours are interpolated."""
+    """Unnormalised histograms over the pixels of `mask` whose ring lies in the picture.
+
+    `grey` is height × width, from 0 to 255. Neighbours are interpolated. A pixel adds 1 to its code's count
+    (LBP), and the variance of its ring in squared grey levels to its code's variance (LBPV).
+    """
     angles = 2 * np.pi * np.arange(ring.points) / ring.points
     offsets = np.round(ring.radius * np.stack([-np.sin(angles), np.cos(angles)], axis=1), 5)
     classes, places = _classes(ring.points)

@@ -88,6 +88,10 @@ class _Graph:
 
 
 def build_graph(weights: Mapping[str, Floats], *, quantise: bool = True) -> bytes:
+    """The serialised ONNX model, from the arrays of the published safetensors file.
+
+    With `quantise`, linear layers have 7-bit weights and 8-bit activations.
+    """
     graph = _Graph(weights, quantise=quantise)
     kernel, bias = graph.pair("embeddings.patch_embeddings.projection")
     kernel = kernel.transpose(0, 2, 3, 1) / PIXEL_SPREAD

@@ -38,6 +38,7 @@ def prepare_model(folder: Path | None = None) -> Path:
 
 
 def load_weights(folder: Path | None = None) -> dict[str, Floats]:
+    """The published arrays by name, from `folder` or the hub, once their SHA-256 is checked."""
     from safetensors.numpy import load
 
     try:

@@ -31,6 +31,10 @@ class Backdrop:
 
 
 def fit_backdrop(rgb: Rgb) -> Backdrop:
+    """The backdrop of a height × width × 3 picture, on a grid of at most GRID_SIDE cells a side.
+
+    A cubic surface is fitted to the logarithm of each channel, repeatedly, on the cells that agree with it.
+    """
     grid = np.array(shrink(rgb, GRID_SIDE))
     height, width = grid.shape[:2]
     logs = np.asarray(cv2.LUT(grid, LOG), np.float32)

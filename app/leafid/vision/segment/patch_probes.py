@@ -104,11 +104,12 @@ def _flooded(rgb: Rgb, coarse: Floats) -> Floats:
 
 
 def logistic(inputs: Floats, weights: Floats) -> Floats:
-    """A logistic model whose last weight is its constant."""
+    """Probabilities for (..., n) inputs, by n weights and then a constant."""
     return np.asarray(1 / (1 + np.exp(-(inputs @ weights[:-1] + weights[-1]).clip(-30, 30))), np.float32)
 
 
 def patch_probabilities(tokens: Floats, probes: Mapping[str, Floats]) -> Floats:
+    """Rows × columns: the probability that each patch of `patch_tokens` shows the main leaf."""
     first = logistic(patch_inputs(tokens), probes["first"])
     return logistic(patch_inputs(tokens, first), probes["second"])
 

@@ -13,6 +13,7 @@ MIN_BLADE = 0.6  # needles and finely divided leaves are thin all over, and are 
 
 
 def remove_stalk(mask: Mask) -> Mask:
+    """The mask of the blade alone, in the same shape. Without a stalk, that is the mask itself."""
     x, y, width, height = cv2.boundingRect(mask)
     if min(width, height) < 8:
         return mask

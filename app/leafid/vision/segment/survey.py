@@ -70,6 +70,7 @@ class Survey:
 
 
 def survey(rgb: Rgb, *, side: int = SURVEY_SIDE, most: int = 24) -> Survey:
+    """The backdrop and the leaves in its `most` largest blobs, with the picture reduced to `side` pixels."""
     small = shrink(rgb, side)
     size = (small.shape[1], small.shape[0])
     backdrop = fit_backdrop(small)

@@ -1,0 +1,1 @@
+"""What `import leafid` offers, on the same service code as HTTP."""

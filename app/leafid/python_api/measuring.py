@@ -1,0 +1,76 @@
+"""`leafid.measure` and `leafid.segment`, which need no library."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafid.core.errors import InputError
+from leafid.core.measuring import BAR_MM, MeasureOptions
+from leafid.core.settings import load_settings
+from leafid.python_api.images import ImageSource, file_bytes, is_one, listed, path_of
+from leafid.service.measure.files import MeasureJob, measure_jobs, plan
+from leafid.service.measure.pages import measure_upload, rows
+from leafid.service.workers.pool import model_for
+from leafid.service.workers.worker import load_embedder
+from leafid.vision.pipeline import leaf_masks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_embedder = cache(load_embedder)
+
+
+def measure(
+    images: ImageSource | Iterable[ImageSource],
+    *,
+    dpi: float | None = None,
+    px_per_mm: float | None = None,
+    bar_mm: float = BAR_MM,
+    paper: bool = False,
+    mask: ImageSource | None = None,
+    workers: int | None = None,
+) -> "pd.DataFrame":
+    """A row of traits for each leaf, with the columns and options of `leafid measure`.
+
+    `images` is a picture, a folder, or a list of pictures. One picture without a leaf raises its error. Of
+    several, one that fails gets a row with its `error`. `mask` is one picture's mask, or a folder of masks.
+    """
+    from leafid.service.measure.frame import as_frame  # `segment` does without pandas
+
+    options = MeasureOptions(dpi=dpi, px_per_mm=px_per_mm, bar_mm=bar_mm, paper=paper)
+    workers = load_settings(workers=workers).workers
+    sources, path, masks = listed(images), path_of(images), path_of(mask)
+    if is_one(images) and not any(each and each.is_dir() for each in (path, masks)):
+        data, own_mask = file_bytes(sources[0]), None if mask is None else file_bytes(mask)
+        pages = measure_upload(data, options, own_mask, max_pages=None)
+        return as_frame(rows(path.name if path else "", pages))
+
+    paths = [each for each in map(path_of, sources) if each]
+    if paths and len(paths) == len(sources) and (mask is None or masks):
+        jobs = plan(paths, masks)
+    elif mask is None:
+        jobs = [_numbered_job(number, source) for number, source in enumerate(sources)]
+    else:
+        raise InputError("Masks are matched to several pictures by name. Give paths, and a folder of masks.")
+    measured = measure_jobs(jobs, options, workers=workers)
+    return as_frame([row for job, pages in measured for row in rows(job.name, pages)])
+
+
+def _numbered_job(number: int, source: ImageSource) -> MeasureJob:
+    path = path_of(source)
+    return MeasureJob(path, str(path)) if path else MeasureJob(file_bytes(source), str(number))
+
+
+def segment(
+    image: ImageSource, *, method: Literal["combined", "histograms"] | None = None
+) -> list[NDArray[np.bool_]]:
+    """A height × width mask for each leaf in the upright picture, stalk included, the main one first.
+
+    `histograms` needs a plain backdrop and no model. The default is LEAFID_METHOD.
+    """
+    data = file_bytes(image)
+    embedder = _embedder(model_for(load_settings(method=method)))
+    return [mask.view(np.bool_) for mask in leaf_masks(data, embedder=embedder)]
