@@ -13,11 +13,6 @@ from leafid.service.identify.photos import picture
 from leafid.service.library.mirror import Contents
 
 Next = Annotated[int | None, Field(description="Pass it as `after` for the next page; null on the last")]
-BINARY = {"schema": {"type": "string", "format": "binary"}}
-JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": BINARY}}}
-ANY_PICTURE: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"application/octet-stream": BINARY, "image/jpeg": BINARY}}
-}
 
 
 class SpeciesOut(BaseModel):
@@ -62,6 +57,12 @@ class Numbered(Protocol):
 def next_page(fetched: Sequence[Numbered], limit: int) -> int | None:
     """`fetched` was asked for with a limit one above the page's."""
     return fetched[limit - 1].id if len(fetched) > limit else None
+
+
+def file_response(media_type: str) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`. Client generators know a file only as an octet stream."""
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": dict.fromkeys((media_type, "application/octet-stream"), binary)}}
 
 
 def private_picture(data: bytes, kind: str) -> Response:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import MAX_ID, NEEDS_KEY, After, Id, Limit, LinksDep, ServiceDep
-from leafid.api.schemas import ANY_PICTURE, Next, next_page, private_picture
+from leafid.api.schemas import Next, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.records import PictureKind, Reference, State, Taxon
 from leafid.names.scientific import parse_name
@@ -133,7 +133,9 @@ async def purge_all(service: ServiceDep) -> Purged:
     return Purged(purged=await service.write(references.purge))
 
 
-@router.get("/references/{reference_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
+@router.get(
+    "/references/{reference_id}/{kind}", response_class=Response, responses=file_response("image/jpeg")
+)
 async def get_reference_picture(reference_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
     return private_picture(await service.read(references.picture, reference_id, kind), kind)
 

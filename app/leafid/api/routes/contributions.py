@@ -7,7 +7,7 @@ from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import NEEDS_KEY, After, Caller, Id, LinksDep, ServiceDep
-from leafid.api.schemas import ANY_PICTURE, Next, next_page, private_picture
+from leafid.api.schemas import Next, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.records import PictureKind, Review, Taxon
 from leafid.names.scientific import parse_name
@@ -111,7 +111,11 @@ async def list_contributions(
     return Queue(contributions=queued, total=total, next=next_page(found, limit))
 
 
-@router.get("/admin/contributions/{contribution_id}/{kind}", response_class=Response, responses=ANY_PICTURE)
+@router.get(
+    "/admin/contributions/{contribution_id}/{kind}",
+    response_class=Response,
+    responses=file_response("image/jpeg"),
+)
 async def get_contribution_picture(contribution_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
     return private_picture(await service.read(contributions.picture, contribution_id, kind), kind)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from leafid.api.dependencies import ServiceDep
 from leafid.api.disconnect import while_connected
-from leafid.api.schemas import BINARY
+from leafid.api.schemas import file_response
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.measuring import BAR_MM, MeasureOptions, PaperSize
 from leafid.service.measure.answers import Measurement, measurement
@@ -37,7 +37,7 @@ async def measure(form: Annotated[MeasureForm, File()], request: Request, servic
     return measurement(await while_connected(request, work))
 
 
-@router.get("/measure/marker-sheet", response_class=Response, responses={200: {"content": {PDF: BINARY}}})
+@router.get("/measure/marker-sheet", response_class=Response, responses=file_response(PDF))
 async def get_marker_sheet(service: ServiceDep, size: PaperSize = PaperSize.A4) -> Response:
     """The sheet that gives photos a scale and corrects their perspective. Print it at 100%."""
     headers = {"Content-Disposition": f'inline; filename="marker-sheet-{size}.pdf"'}

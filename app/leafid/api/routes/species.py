@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from leafid.api.dependencies import After, Id, Limit, LinksDep, ServiceDep
-from leafid.api.schemas import JPEG, Next, SpeciesList, SpeciesOut, next_page
+from leafid.api.schemas import Next, SpeciesList, SpeciesOut, file_response, next_page
 from leafid.core.records import State
 from leafid.service.identify.answers import Picture
 from leafid.service.library import curation
@@ -70,7 +70,9 @@ async def list_pictures(
     return PublicReferences(references=pictures, total=total, next=next_page(found, limit))
 
 
-@router.get("/references/{reference_id}/picture", response_class=Response, responses=JPEG)
+@router.get(
+    "/references/{reference_id}/picture", response_class=Response, responses=file_response("image/jpeg")
+)
 async def get_picture(reference_id: Id, service: ServiceDep) -> Response:
     """The leaf alone on white, without the rest of its frame and without metadata."""
     headers = {"Cache-Control": f"private, max-age={CACHE_SECONDS}"}
