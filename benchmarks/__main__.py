@@ -1,6 +1,6 @@
 """The speed table of docs/speed.md. It needs Linux, two free cores and 4 GB each of memory and disk.
 
-python -m benchmarks FOLDER... --baselines PYTHON [--clutter FOLDER] [--heic FILE] [--only PART...]
+python -m benchmarks FOLDER... --baselines PYTHON [--outdoors FOLDER] [--heic FILE] [--only PART...]
 """
 
 import argparse
@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("folders", nargs="+", type=Path, metavar="FOLDER", help="<Species>/<picture>; one for each backdrop")
     add("--baselines", metavar="PYTHON", help="an interpreter that has benchmarks/requirements.txt")
-    add("--clutter", type=Path, metavar="FOLDER", help="leaves photographed on the plant")
+    add("--outdoors", type=Path, metavar="FOLDER", help="photos of foliage")
     add("--heic", type=Path, metavar="FILE", help="a phone's HEIC file")
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=", ".join(PARTS))
     add("--photos", type=int, default=24, help="photos that are timed (default: 24)")

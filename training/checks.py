@@ -14,9 +14,10 @@ from leafid.core.types import Method
 from leafid.vision.decode.decoder import decode
 from leafid.vision.pipeline import describe, leaf_mask
 from leafid.vision.thumbnails import jpeg
-from training.accuracy import table
-from training.material import GROUPS, Example, Material, StepRunner, embedder_with, mask_of
-from training.probes import learn_probes
+from training.material import GROUPS, Example, embedder_with, mask_of
+from training.probes import Masked, learn_probes
+from training.runner import StepRunner
+from training.tables import table
 
 CHANGES = ("turned by a random angle", "mirrored", "halved")
 
@@ -37,7 +38,7 @@ def changed(picture: Example, how: str) -> Example:
                 Method.HISTOGRAMS
             ],
         )
-    return replace(picture, histograms=None)
+    return replace(picture, histograms=b"")
 
 
 def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
@@ -52,11 +53,9 @@ def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[f
     return found
 
 
-def mask_table(material: Material, runner: StepRunner) -> str:
-    masked = [each for each in material.pictures if each.species and not each.copy and mask_of(each)]
-    probes = [
-        learn_probes([scene for scene in material.scenes if scene.group != group]) for group in range(GROUPS)
-    ]
+def mask_table(pictures: Sequence[Example], scenes: Sequence[Masked], runner: StepRunner) -> str:
+    masked = [each for each in pictures if each.species and mask_of(each)]
+    probes = [learn_probes([scene for scene in scenes if scene.group != group]) for group in range(GROUPS)]
     found = np.array(runner.map("masks", overlaps, masked, probes=probes))
     sources = np.array([picture.source for picture in masked])
     rows = [

@@ -1,4 +1,4 @@
-"""Learning the projection in which a species stays together across cameras, and the gate for non-leaves."""
+"""Learning the projection in which a species stays together across cameras."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,12 @@ import numpy as np
 from scipy.linalg import block_diag, eigh
 
 from leafid.core.arrays import Floats
-from leafid.core.descriptors import COMBINED_PARTS
+from leafid.core.descriptors import CUTOUT_PARTS
 from leafid.search.projection import DESCRIPTORS, SIGNATURE_LENGTH, Projection
 from leafid.search.rows import as_matrix
-from training.material import DRAWN, Example
-from training.probes import fit_logistic
+from leafid.vision.views import Subject
+from training.material import Example
+from training.sets import DRAWN
 
 PARTS = {"embedding": (1.0, 900), "form": (0.7, 74), "shape": (0.7, 200), "texture": (0.35, 120)}
 """The weight of each descriptor, and the principal components kept of it."""
@@ -18,11 +19,11 @@ LENGTH = 384
 SHRINKAGE = 2e-4  # of the whole spread within species, added in every direction
 
 
-def _descriptors(pictures: Sequence[Example]) -> Floats:
-    return as_matrix([picture.combined for picture in pictures]).astype(np.float32)
+def cutouts_of(pictures: Sequence[Example]) -> Floats:
+    return as_matrix([picture.cutout for picture in pictures]).astype(np.float32)
 
 
-def _components(centred: Floats, weight: float, count: int) -> Floats:
+def components(centred: Floats, weight: float, count: int) -> Floats:
     spread = centred.T @ centred / len(centred)
     return (weight / np.sqrt(np.trace(spread)) * np.linalg.eigh(spread)[1][:, -count:]).astype(np.float32)
 
@@ -37,31 +38,25 @@ def _discriminants(centred: Floats, labels: np.ndarray, count: int) -> Floats:
     return directions[:, -count:]
 
 
-def learn_fusion(pictures: Sequence[Example]) -> tuple[Projection, Floats]:
-    """The projection and the gate."""
-    pictures = [picture for picture in pictures if picture.combined]
-    real = np.array([bool(picture.species) and picture.source != DRAWN for picture in pictures])
-    centred = _descriptors(pictures)
-    mean = centred[real].mean(axis=0).round()
+def learn_projection(pictures: Sequence[Example]) -> Projection:
+    pictures = [
+        each for each in pictures if each.cutout and each.subject is Subject.ONE_LEAF and each.source != DRAWN
+    ]
+    centred = cutouts_of(pictures)
+    mean = centred.mean(axis=0).round()
     centred -= mean
-    parts = {name: _components(centred[real, COMBINED_PARTS[name]], *size) for name, size in PARTS.items()}
+    parts = {name: components(centred[:, CUTOUT_PARTS[name]], *size) for name, size in PARTS.items()}
     reduce = block_diag(*parts.values())
     reduced = centred @ reduce
-    labels = np.array([picture.species for picture in pictures])[real]
+    labels = np.array([picture.species for picture in pictures])
 
-    columns = [reduce @ _discriminants(reduced[real], labels, LENGTH)]
+    columns = [reduce @ _discriminants(reduced, labels, LENGTH)]
     owners = np.repeat(list(parts), [each.shape[1] for each in parts.values()])
     for name in DESCRIPTORS:
         own = owners == name
-        columns.append(reduce[:, own] @ _discriminants(reduced[real][:, own], labels, SIGNATURE_LENGTH))
-    captures = np.array([f"{picture.source} {bool(picture.copy)}" for picture in pictures])[real]
-    columns.append(reduce @ _discriminants(reduced[real], captures, SIGNATURE_LENGTH))
+        columns.append(reduce[:, own] @ _discriminants(reduced[:, own], labels, SIGNATURE_LENGTH))
+    captures = np.array([f"{picture.source} {bool(picture.copy)}" for picture in pictures])
+    columns.append(reduce @ _discriminants(reduced, captures, SIGNATURE_LENGTH))
     matrix = np.hstack([each / np.abs(each).max() for each in columns])
-
-    is_leaf = np.array([bool(picture.species) for picture in pictures])
-    own = owners == "embedding"
-    weights = fit_logistic(reduced[:, own], is_leaf, 3.0, np.where(is_leaf, 1, 3))
-    gate = reduce[:, own] @ weights[:-1]
     # The shipped file holds 16-bit floats, and what is scored must be what is shipped.
-    projection = Projection(mean, matrix.astype(np.float16).astype(np.float32))
-    return projection, np.append(gate, weights[-1] - mean @ gate).astype(np.float32)
+    return Projection(mean, matrix.astype(np.float16).astype(np.float32))

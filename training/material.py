@@ -1,23 +1,17 @@
 """The labelled pictures that the weights are learned from, and their descriptors."""
 
-import hashlib
-import pickle
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from multiprocessing import get_context
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from leafid.core.arrays import Floats
-from leafid.core.descriptors import COMBINED_BYTES
 from leafid.core.errors import NoLeafError
 from leafid.core.types import Method
 from leafid.demo.drawings import SPECIES, leaf_jpeg
@@ -25,66 +19,93 @@ from leafid.vision.decode.decoder import decode
 from leafid.vision.decode.resize import resize
 from leafid.vision.model.embedder import Embedder
 from leafid.vision.model.weights import prepare_model
-from leafid.vision.pipeline import describe, warm_up
+from leafid.vision.pipeline import Observed, describe, warm_up
 from leafid.vision.scene import Scene
 from leafid.vision.segment.patch_probes import PIXEL_SIDE, patch_tokens
 from leafid.vision.segment.survey import survey
+from leafid.vision.views import Subject
 from training import degrade
-from training.probes import Masked, learn_probes, pasted
+from training.probes import Masked, pasted
+from training.runner import StepRunner
+from training.sets import DRAWN, LEFT_OUT, NOT_LEAVES, OUTDOORS, SCORED_ONLY, SHEETS, UNSEEN
 
-NOT_LEAVES = "not-a-leaf"
-DRAWN = "drawn"
 GROUPS = 5
 COPIES_PER_SPECIES = 32  # in each set
 PASTED_SCENES = 300
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Example:
+    """A picture, with the `Observations` that have been made of it."""
+
     source: str
     """The set that it belongs to."""
     species: str
-    """Empty for what is no leaf."""
+    """Empty for what is no leaf, or has no name."""
     path: Path | None
     copy: int = 0
     """Above 0, a picture that this package made."""
-    combined: bytes | None = None
-    histograms: bytes | None = None
-    miniature: bytes | None = None
+    is_plain: bool = False
+    cutout: bytes = b""
+    histograms: bytes = b""
+    window: bytes = b""
+    centre: bytes = b""
+    combined: bytes = b""
+    """As gates that have not seen its group put it together. Empty if they refuse it."""
+
+    def __str__(self) -> str:
+        return f"{self.source}/{self.species}/{self.path and self.path.name}#{self.copy}"
 
     @property
     def group(self) -> int:
         """Which fifth of the material it is held out with: by species, or else by the file it came from."""
         return group_of(self.species or (self.path.name if self.path else str(self.copy)))
 
+    @property
+    def subject(self) -> Subject:
+        if self.source in (NOT_LEAVES, UNSEEN):
+            return Subject.NO_LEAVES
+        return Subject.FOLIAGE if self.source in OUTDOORS else Subject.ONE_LEAF
+
+
+def name_key(name: str) -> str:
+    """The sets spell some epithets differently (soulangeana, soulangiana), so only their start counts."""
+    genus, _, epithet = name.lower().partition(" ")
+    return f"{genus} {epithet[:5]}"
+
 
 def group_of(name: str) -> int:
-    # The sets spell some epithets differently (soulangeana, soulangiana), so only their start counts.
-    genus, _, epithet = name.lower().partition(" ")
-    return zlib.crc32(f"{genus} {epithet[:5]}".encode()) % GROUPS
+    return zlib.crc32(name_key(name).encode()) % GROUPS
 
 
 def list_pictures(data: Path) -> list[Example]:
-    """Every `<set>/<species>/<file>`, in a fixed shuffled order."""
-    paths = sorted(path for path in data.glob("*/*/*") if not path.parts[-3].endswith("-masks"))
-    paths = [paths[each] for each in np.random.default_rng(0).permutation(len(paths))]
-    return [
+    """Every `<set>/<species>/<file>`, in the order of their names."""
+    paths = [path for path in data.glob("*/*/*") if not path.parts[-3].endswith(("-masks", *LEFT_OUT))]
+    named = [
         Example(path.parts[-3], "" if path.parts[-3] == NOT_LEAVES else path.parts[-2], path)
-        for path in paths
+        for path in sorted(paths)
     ]
+    return named + [Example(SHEETS, "", path) for path in sorted(data.glob(f"{SHEETS}/*.jpg"))]
+
+
+def first_of_each(examples: Iterable[Example], count: int) -> list[Example]:
+    """Of each species in each set."""
+    taken: Counter[tuple[str, str]] = Counter()
+    chosen = []
+    for example in examples:
+        taken[example.source, example.species] += 1
+        if taken[example.source, example.species] <= count:
+            chosen.append(example)
+    return chosen
 
 
 def made_pictures(pictures: Sequence[Example]) -> list[Example]:
-    taken: dict[tuple[str, str], int] = defaultdict(int)
-    made = []
-    for picture in pictures:
-        taken[picture.source, picture.species] += 1
-        if not picture.species:
-            made += [replace(picture, copy=copy) for copy in (1, 2, 3)]
-        elif taken[picture.source, picture.species] <= COPIES_PER_SPECIES:
-            made.append(replace(picture, copy=1))
+    shuffled = [pictures[place] for place in np.random.default_rng(0).permutation(len(pictures))]
+    picked = (
+        each for each in shuffled if each.subject is Subject.ONE_LEAF and each.source not in SCORED_ONLY
+    )
+    made = [replace(picture, copy=1) for picture in first_of_each(picked, COPIES_PER_SPECIES)]
+    made += [replace(each, copy=copy) for each in pictures if each.source == NOT_LEAVES for copy in (1, 2, 3)]
     made += [Example(NOT_LEAVES, "", None, copy) for copy in range(1, 201)]
     return made + [Example(DRAWN, species, None, copy) for species in SPECIES for copy in range(1000, 1015)]
 
@@ -95,23 +116,6 @@ def mask_of(picture: Example) -> Path | None:
         return None
     folder = picture.path.parents[2] / f"{picture.source}-masks" / picture.species
     return next(folder.glob(f"{picture.path.stem}.*"), None)
-
-
-class StepRunner:
-    """Runs jobs on every core, and keeps their results in a folder."""
-
-    def __init__(self, folder: Path, workers: int | None) -> None:
-        self._folder, self._workers = folder, workers
-        folder.mkdir(parents=True, exist_ok=True)
-        prepare_model()
-
-    def map(self, name: str, job: Callable[..., T], items: Sequence[Any], **arguments: Any) -> list[T]:
-        path = self._folder / f"{name}-{hashlib.sha256(repr(items).encode()).hexdigest()[:8]}.pickle"
-        if not path.exists():
-            with ProcessPoolExecutor(self._workers, get_context("spawn")) as pool:
-                results = pool.map(partial(job, **arguments), items, chunksize=1 + len(items) // 200)
-                path.write_bytes(pickle.dumps(list(tqdm(results, name, len(items), disable=None))))
-        return pickle.loads(path.read_bytes())
 
 
 @cache
@@ -140,18 +144,33 @@ def _bytes_of(picture: Example, embedder: Embedder) -> bytes:
     return degrade.rephotographed(Scene(data).leaf(embedder), random)
 
 
-def described(picture: Example, probes: Mapping[str, Floats]) -> Example:
-    """By the server's own pipeline, with a gate that refuses nothing."""
-    embedder = embedder_with({**probes, "gate": np.zeros(COMBINED_BYTES + 1, np.float32)})
+def observed(picture: Example, names: Sequence[str], probes: Mapping[str, Floats]) -> dict[str, Any]:
+    """These observations, by the server's own pipeline."""
+    embedder = embedder_with(probes)
+    found: dict[str, Any] = {}
     with suppress(NoLeafError):
-        found = describe(
-            _bytes_of(picture, embedder), list(Method), embedder=embedder, thumbnails=not picture.copy
-        )
-        miniature = found.thumbnails.miniature if found.thumbnails else None
-        return replace(
-            picture, miniature=miniature, **{str(method): each for method, each in found.descriptors.items()}
-        )
-    return picture
+        data = _bytes_of(picture, embedder)
+        seen = Observed(Scene(data), embedder)
+        found = {name: getattr(seen, name) for name in names}
+        if found.get("cutout"):
+            found["histograms"] = seen.posed.histograms
+            if not seen.is_plain:
+                found["histograms"] = describe(data, [Method.HISTOGRAMS]).descriptors[Method.HISTOGRAMS]
+    return found
+
+
+def observe(
+    pictures: Sequence[Example],
+    wanted: Iterable[Example],
+    names: Sequence[str],
+    runner: StepRunner,
+    probes: Mapping[str, Floats],
+) -> list[Example]:
+    """All the pictures, the wanted ones with more observations."""
+    chosen = list({str(each): each for each in wanted}.values())
+    results = runner.map(names[0], observed, chosen, names=names, probes=probes)
+    found = dict(zip(map(str, chosen), results, strict=True))
+    return [replace(each, **found.get(str(each), {})) for each in pictures]
 
 
 def masked_scene(picture: Example) -> Masked | None:
@@ -192,23 +211,10 @@ def pasted_scene(number: int, pictures: Sequence[Example]) -> Masked:
     return Masked(rgb, mask, patch_tokens(rgb, _model()), number % GROUPS)
 
 
-@dataclass(frozen=True)
-class Material:
-    scenes: list[Masked]
-    probes: dict[str, Floats]
-    pictures: list[Example]
-
-
-def gather(data: Path, runner: StepRunner) -> Material:
-    pictures = list_pictures(data)
+def probe_scenes(pictures: Sequence[Example], runner: StepRunner) -> list[Masked]:
     masked = [picture for picture in pictures if picture.species and mask_of(picture)]
-    found = runner.map("masked", masked_scene, masked)
-    scenes = [scene for scene in found if scene]
-    cluttered = {picture.path for picture, scene in zip(masked, found, strict=True) if scene}
-    plain = [picture for picture in pictures if picture.path not in cluttered]
-    scenes += runner.map("pasted", pasted_scene, range(PASTED_SCENES), pictures=plain)
-    probes = learn_probes(scenes)
-    real = runner.map("real", described, pictures, probes=probes)
-    return Material(
-        scenes, probes, real + runner.map("made", described, made_pictures(pictures), probes=probes)
-    )
+    scenes = [scene for scene in runner.map("masked", masked_scene, masked) if scene]
+    plain = [
+        each for each in pictures if each.subject is not Subject.FOLIAGE and each.source not in SCORED_ONLY
+    ]
+    return scenes + runner.map("pasted", pasted_scene, range(PASTED_SCENES), pictures=plain)

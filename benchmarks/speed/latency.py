@@ -11,15 +11,19 @@ from benchmarks.speed.harness.table import Row, ms
 STAGES = ("decode", "segment", "describe", "search")
 ANSWERED = (200, 422)  # a photo in which no leaf is found counts with the time that it took
 BASELINE_REFERENCES = 5
-NAMES = {"dinov2": "stock DINOv2", "paper": "the plain paper"}
+NAMES = {"small": "stock DINOv2-small", "base": "stock DINOv2-base", "paper": "the plain paper"}
 
 
 def against_baselines(bench: Bench) -> Iterator[Row]:
     cases = [
-        ("combined", "12 MP", bench.large, "dinov2", 3),
-        ("combined", "1280 px", bench.small, "dinov2", 3),
+        ("combined", "12 MP", bench.large, "small", 3),
+        ("combined", "1280 px", bench.small, "small", 3),
         ("histograms", "12 MP", bench.large, "paper", 10),
     ]
+    if bench.outdoors:
+        for name, size in (("12 MP", pictures.TWELVE_MP), ("1280 px", pictures.SMALL)):
+            photos = [pictures.jpeg(one, size) for one in pictures.spread([bench.outdoors], 12)]
+            cases.append(("combined", f"outdoor {name}", photos, "base", 2))
     with (
         serving(bench.library, bench.one_core) as server,
         running_baselines(bench.baselines, bench.one_core) as baselines,
@@ -54,10 +58,6 @@ def other_requests(bench: Bench) -> Iterator[Row]:
     }
     if bench.heic:
         kinds["HEIC"] = [bench.heic.read_bytes()] * 3
-    if bench.clutter:
-        kinds["cluttered 1280 px JPEG"] = [
-            pictures.jpeg(one, pictures.SMALL) for one in pictures.spread([bench.clutter], 12)
-        ]
     large, small = bench.large, bench.small
     with serving(bench.library, bench.one_core) as server, on_cores(bench.client_core):
         client = server.client()

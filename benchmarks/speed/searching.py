@@ -14,20 +14,20 @@ from benchmarks.speed.harness.synthetic import Flora, as_descriptors, real_descr
 from benchmarks.speed.harness.table import Row, ms
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from leafid.core.types import Method
-from leafid.search.combined import (
-    CROWD,
+from leafid.search.combined import CombinedIndex
+from leafid.search.cutouts import (
     KERNEL_SHARPNESS,
-    MEAN_WEIGHT,
     NEIGHBOURS,
     RIDGE,
+    VOTE_COSINES,
     VOTE_CROWDING,
     VOTE_WEIGHT,
-    CombinedIndex,
 )
 from leafid.search.histograms import HistogramIndex
 from leafid.search.index import Index
 from leafid.search.projection import shipped_projection, unit
 from leafid.search.rows import as_matrix
+from leafid.search.vectors import CROWD, MEAN_WEIGHT
 
 QUERIES = {Method.COMBINED: 400, Method.HISTOGRAMS: 200}
 AGREEMENT = 0.995
@@ -71,9 +71,10 @@ def combined(rows, labels, references: int, species: int) -> tuple[Index, list[b
     asked = unit(projected(as_matrix(queries))[:, : projection.length])
     vectors, all_owners = np.empty((references, projection.length), np.float32), []
     for ids, owners, batch in Flora(projected(rows), labels, species).references(references):
-        index.add_projected(ids.tolist(), owners.tolist(), projection.rounded(batch))
+        index.cutouts.add(ids.tolist(), owners.tolist(), projection.rounded(batch))
         vectors[ids] = unit(batch[:, : projection.length])
         all_owners.append(owners)
+    index.publish_species()
     return index, queries, np.array(list(plain_strengths(vectors, np.concatenate(all_owners), asked)))
 
 
@@ -90,7 +91,8 @@ def plain_strengths(vectors: np.ndarray, owners: np.ndarray, queries: np.ndarray
             shares = np.linalg.solve(among + RIDGE * np.eye(NEIGHBOURS), towards)
             votes = np.bincount(owners[near], shares, len(members))
             nearest = to_rows[members].max(axis=1)
-            yield MEAN_WEIGHT * to_means + (1 - MEAN_WEIGHT) * nearest + weight * votes.clip(0) ** 2
+            support = weight * votes.clip(0) ** 2 * np.interp(nearest, VOTE_COSINES, (0, 1))
+            yield MEAN_WEIGHT * to_means + (1 - MEAN_WEIGHT) * nearest + support
 
 
 def histograms(rows, labels, references: int, species: int) -> tuple[Index, list[bytes], np.ndarray]:

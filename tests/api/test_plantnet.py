@@ -6,7 +6,6 @@ import re
 import pytest
 from PIL import Image
 
-from leafid.api.plantnet import routes
 from tests.harness import ADMIN_TOKEN, add, identify, leaf, temporary_store
 
 STAR, OVAL = leaf("Drawn star", 50), leaf("Drawn oval", 50)
@@ -131,7 +130,6 @@ def test_every_project_is_this_library(api, path):
 
 def test_no_reject_gives_the_ranking_when_nothing_fits(api, monkeypatch):
     monkeypatch.setattr("leafid.search.ranking.Ranking.verdict", "unknown")
-    monkeypatch.setattr(routes, "REJECT_BELOW", 1.1)
     assert post(api, STAR).status_code == 404
     assert post(api, STAR, query="no-reject=true").json()["query"]["noReject"] is True
 
@@ -203,3 +201,8 @@ def test_listing_routes(api):
             "iucnCategory": None,
         }
     ]
+
+
+@pytest.mark.parametrize("organ", ["scan", "sheet", "branch", "drawing", "seed", "bud", "anatomy", "aerial"])
+def test_every_organ_of_plantnet_is_accepted(api, organ):
+    assert post(api, STAR, organs=[organ]).json()["query"]["organs"] == [organ]

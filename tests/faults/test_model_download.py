@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 from huggingface_hub import hf_hub_download
 
-from leafid.vision.model.weights import REPOSITORY, WEIGHTS_FILE, WEIGHTS_SHA256
+from leafid.vision.model.networks import SMALL
+from leafid.vision.model.weights import WEIGHTS_FILE
 from tests.harness import LEAFID, eventually
 
-LOAD = [sys.executable, "-c", "from leafid.vision.model.weights import load_weights; load_weights()"]
+LOAD = [
+    sys.executable,
+    "-c",
+    "from leafid.vision.model.weights import SMALL, load_weights; load_weights(SMALL)",
+]
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -20,8 +25,8 @@ class Hub(BaseHTTPRequestHandler):
         start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
         size = len(self.server.weights)
         self.send_response(404 if not size else 206 if start else 200)
-        self.send_header("X-Repo-Commit", "0" * 40)
-        self.send_header("ETag", f'"{WEIGHTS_SHA256}"')
+        self.send_header("X-Repo-Commit", SMALL.revision)
+        self.send_header("ETag", f'"{SMALL.sha256}"')
         self.send_header("Content-Length", str(size - start))
         if start:
             self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
@@ -56,7 +61,10 @@ def hub(sqlite_store, tmp_path):
 
 
 def test_an_interrupted_download_leaves_no_model_and_the_next_try_works(hub, tmp_path):
-    hub.weights, hub.stall = Path(hf_hub_download(REPOSITORY, WEIGHTS_FILE)).read_bytes(), True
+    hub.weights, hub.stall = (
+        Path(hf_hub_download(SMALL.repository, WEIGHTS_FILE, revision=SMALL.revision)).read_bytes(),
+        True,
+    )
     with subprocess.Popen([*LEAFID, "serve", "--port", "0"], env=hub.environment) as server:
         try:
             eventually(hub.stalled.is_set, seconds=120)

@@ -5,9 +5,9 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from leafid.core.arrays import shipped_weights
-from leafid.core.descriptors import COMBINED_PARTS, SHAPE_BYTES
+from leafid.core.descriptors import CUTOUT_PARTS, SHAPE_BYTES
 from leafid.core.types import Method, Verdict
-from leafid.search import combined
+from leafid.search import vectors
 from leafid.search.index import new_index
 
 SPECIES = 12
@@ -16,7 +16,7 @@ SPECIES = 12
 def made_up(method, count, seed=0, species=SPECIES):
     """Descriptors scattered around a centre for each species, and their species."""
     mean = shipped_weights("leafid.search")["mean"]
-    mean = mean if method is Method.COMBINED else mean[COMBINED_PARTS["shape"].start :]
+    mean = mean if method is Method.COMBINED else mean[CUTOUT_PARTS["shape"].start :]
     centres = mean + np.random.default_rng(99).normal(0, 9, (species, len(mean)))
     labels = np.arange(count) % species
     values = centres[labels] + np.random.default_rng(seed).normal(0, 6, (count, len(mean)))
@@ -110,6 +110,6 @@ def test_the_shortlist_agrees_with_the_whole_search(monkeypatch):
     index.add(range(1500), [number % 300 for number in range(1500)], made_up(Method.COMBINED, 1500)[0])
     queries = made_up(Method.COMBINED, 20, seed=4)[0]
     whole = [index.search([query], k=5) for query in queries]
-    monkeypatch.setattr(combined, "SHORTLIST_ROWS", 200)
+    monkeypatch.setattr(vectors, "SHORTLIST_ROWS", 200)
     for query, expected in zip(queries, whole, strict=True):
         assert index.search([query], k=5).reference_ids.tolist() == expected.reference_ids.tolist()

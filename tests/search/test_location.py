@@ -19,7 +19,9 @@ def ranges(places):
 
 def ranking(scores, unknown=0.0):
     ids = np.arange(1, len(scores) + 1)
-    return Ranking(ids, ids * 10, np.float32(scores), {"shape": np.float32(ids / 100)}, unknown)
+    return Ranking(
+        ids, ids * 10, np.float32(scores), {"shape": np.float32(ids / 100)}, unknown, match_score=0.78
+    )
 
 
 def weight(recorded_at, position):

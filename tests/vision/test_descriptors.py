@@ -4,11 +4,14 @@ import pytest
 from skimage.feature import local_binary_pattern
 
 from leafid.core.descriptors import (
-    COMBINED_BYTES,
-    COMBINED_PARTS,
+    CUTOUT_BYTES,
+    CUTOUT_PARTS,
+    HISTOGRAM_BYTES,
+    PICTURE_BYTES,
     SERVED_VARIANT,
     SHAPE_BYTES,
     TEXTURE_VARIANTS,
+    Combined,
 )
 from leafid.core.types import Method
 from leafid.demo.drawings import SPECIES, draw, leaf_jpeg
@@ -56,9 +59,10 @@ def test_descriptors_have_their_stated_layout(embedder):
     histograms, combined = found.descriptors[Method.HISTOGRAMS], found.descriptors[Method.COMBINED]
     assert tuple(found.variants) == TEXTURE_VARIANTS
     assert found.variants[SERVED_VARIANT] == histograms
-    assert len(combined) == COMBINED_BYTES
-    assert combined[COMBINED_PARTS["shape"]] == histograms[:SHAPE_BYTES]
-    assert combined[COMBINED_PARTS["texture"]] == histograms[SHAPE_BYTES:]
+    combined, picture, _ = Combined.unpack(combined)
+    assert (len(combined), len(picture), len(histograms)) == (CUTOUT_BYTES, PICTURE_BYTES, HISTOGRAM_BYTES)
+    assert combined[CUTOUT_PARTS["shape"]] == histograms[:SHAPE_BYTES]
+    assert combined[CUTOUT_PARTS["texture"]] == histograms[SHAPE_BYTES:]
 
 
 @pytest.mark.parametrize("method", Method)

@@ -57,6 +57,7 @@ class _Gauges(Collector):
         for name, meaning, by_method in (
             ("leafid_index_references", "References that can be found", contents.indexes),
             ("leafid_undescribed_references", "References yet to be described", contents.undescribed),
+            ("leafid_upgrading_references", "References that foliage still waits for", contents.interim),
             ("leafid_failed_references", "References that this pipeline cannot describe", contents.failed),
         ):
             gauge = GaugeMetricFamily(name, meaning, labels=["method"])

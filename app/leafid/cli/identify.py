@@ -28,6 +28,9 @@ def identify(
         float | None, Option(help="Where the plant grows; by default the photo's position")
     ] = None,
     longitude: float | None = None,
+    species: Annotated[list[str] | None, Option(metavar="A;B", help="Rank only these species")] = None,
+    genus: Annotated[list[str] | None, Option(metavar="A;B", help="Rank only these genera")] = None,
+    family: Annotated[list[str] | None, Option(metavar="A;B", help="Rank only these families")] = None,
     as_json: Annotated[bool, Option("--json", help="A line per photo: `file` and the HTTP answer")] = False,
     outline: Annotated[bool, Option("--outline", help="Add the leaf's outline to the JSON")] = False,
     similarities: Annotated[
@@ -50,6 +53,9 @@ def identify(
         latitude=latitude,
         longitude=longitude,
         crop=[crop] if crop else [],
+        species=species or [],
+        genus=genus or [],
+        family=family or [],
         outline=outline,
         similarities=similarities,
     )
@@ -70,6 +76,8 @@ def _text(path: Path, found: "Answer | LeafidError") -> str:
     if isinstance(found, LeafidError):
         return f"{path}: {found}"
     lines = [f"{path}: {found.verdict}"]
+    if found.genus:
+        lines[0] += f", but probably {found.genus.name} ({found.genus.score:.1%})"
     for result in found.results:
         common = f" ({result.common_names[0]})" if result.common_names else ""
         lines.append(f"  {result.rank:2d}. {result.score:6.1%}  {result.species}{common}")

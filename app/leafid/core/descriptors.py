@@ -1,9 +1,14 @@
 """What `vision`, which makes descriptors, and `search`, which compares them, must agree on."""
 
-from leafid.core.types import Method
+from typing import NamedTuple
 
-VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-1"}
+from leafid.core.types import Method, View
+
+VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-2"}
 """Raise one whenever a change gives a picture other bytes. Stored libraries are then described again."""
+
+INTERIM_VERSIONS = {Method.COMBINED: "combined-1"}
+"""What serves while that goes on: these bytes are a cut-out without its picture."""
 
 DEFAULT_SHAPE_WEIGHT = 0.7
 
@@ -20,12 +25,36 @@ them by variance, merges the rare ones, and works at half that length."""
 PAPER_VARIANT = "LBP R1P8 & R3P16"
 SERVED_VARIANT = "LBPV R2P16 & R3P16"
 
-COMBINED_BYTES = 4764
-DESCRIPTOR_BYTES = {Method.HISTOGRAMS: SHAPE_BYTES + 568, Method.COMBINED: COMBINED_BYTES}
-COMBINED_PARTS = {
+HISTOGRAM_BYTES = SHAPE_BYTES + 568
+CUTOUT_BYTES = 3146 + HISTOGRAM_BYTES
+CUTOUT_PARTS = {
     "embedding": slice(0, 3072),
     "form": slice(3072, 3146),
     "shape": slice(3146, 3146 + SHAPE_BYTES),
     "texture": slice(3146 + SHAPE_BYTES, None),
 }
-"""Where each descriptor stands within a `combined` one."""
+"""Where each descriptor stands within that of a cut-out leaf."""
+PICTURE_BYTES = 768
+"""The larger model's class token. A byte is 128 + PICTURE_STEPS × its value at length 1."""
+PICTURE_STEPS = 600
+
+
+class Combined(NamedTuple):
+    """A `combined` descriptor. The foliage view has no cut-out, and a leaf may come without its picture."""
+
+    cutout: bytes
+    picture: bytes = b""
+    clear: bool = True
+    """Whether it is plainly one picked leaf, so that the cut-out is enough to name it."""
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Combined":
+        start = CUTOUT_BYTES if len(data) >= CUTOUT_BYTES else 0
+        return cls(data[:start], data[start:-1], len(data) == start or bool(data[-1]))
+
+    def pack(self) -> bytes:
+        return self.cutout + self.picture + bytes([self.clear]) if self.picture else self.cutout
+
+    @property
+    def view(self) -> View:
+        return View.LEAF if self.cutout else View.FOLIAGE

@@ -23,6 +23,10 @@ class TooLargeError(InputError):
     code = "too_large"
 
 
+class OutOfMemoryError(TooLargeError):
+    """The same picture may succeed when more memory is free."""
+
+
 class NoLeafError(InputError):
     code = "no_leaf"
 

@@ -9,6 +9,13 @@ class Method(StrEnum):
     HISTOGRAMS = "histograms"
 
 
+class View(StrEnum):
+    """How `combined` looks at a picture: at one leaf, cut out, or at all that it shows."""
+
+    LEAF = "leaf"
+    FOLIAGE = "foliage"
+
+
 class Verdict(StrEnum):
     MATCH = "match"
     UNCERTAIN = "uncertain"

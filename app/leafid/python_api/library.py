@@ -11,7 +11,7 @@ from typing import Literal, Self, TypeVar
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import SecretStr
 
-from leafid.core.errors import InputError
+from leafid.core.errors import InputError, NotReadyError
 from leafid.core.records import Reference
 from leafid.core.settings import Settings, load_settings
 from leafid.python_api.images import ImageSource, PathName, file_bytes, listed, path_of
@@ -129,6 +129,9 @@ class Library:
         latitude: float | None = None,
         longitude: float | None = None,
         crop: Crop | Sequence[Crop | None] | None = None,
+        species: str | Iterable[str] = (),
+        genus: str | Iterable[str] = (),
+        family: str | Iterable[str] = (),
         outline: bool = False,
         similarities: bool = False,
     ) -> Answer:
@@ -141,14 +144,22 @@ class Library:
             latitude=latitude,
             longitude=longitude,
             crop=_crop_fields(crop),
+            species=listed(species),
+            genus=listed(genus),
+            family=listed(family),
             outline=outline,
             similarities=similarities,
         )
         query, photos = options.query(), [file_bytes(image) for image in listed(images)]
         links = Links((self._settings.public_url or "").rstrip("/"))
 
-        def rank(service: Service) -> Awaitable[Answer]:
-            return identify(service, photos, query, links)
+        async def rank(service: Service) -> Answer:
+            await service.compute(describe_all, service.mirror, service.pool)
+            try:
+                return await identify(service, photos, query, links)
+            except NotReadyError:  # foliage, and the library is from before that view
+                await service.compute(describe_all, service.mirror, service.pool, interim_too=True)
+                return await identify(service, photos, query, links)
 
         return self._run(rank, write=False)
 
@@ -157,8 +168,6 @@ class Library:
         with self._lock:
             service, portal = self._running = self._running or self._open(write=write)
             service.mirror.refresh()
-            if not write:
-                describe_all(service.mirror, service.pool)
         return portal.call(use_case, service)
 
     def _open(self, *, write: bool) -> tuple[Service, BlockingPortal]:

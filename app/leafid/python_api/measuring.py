@@ -15,6 +15,7 @@ from leafid.service.measure.files import MeasureJob, measure_jobs, plan
 from leafid.service.measure.pages import measure_upload, rows
 from leafid.service.workers.pool import model_for
 from leafid.service.workers.worker import load_embedder
+from leafid.vision.model.networks import SMALL
 from leafid.vision.pipeline import leaf_masks
 
 if TYPE_CHECKING:
@@ -72,5 +73,5 @@ def segment(
     `histograms` needs a plain backdrop and no model. The default is LEAFID_METHOD.
     """
     data = file_bytes(image)
-    embedder = _embedder(model_for(load_settings(method=method)))
+    embedder = _embedder(model_for(load_settings(method=method), [SMALL]))
     return [mask.view(np.bool_) for mask in leaf_masks(data, embedder=embedder)]

@@ -1,114 +1,71 @@
-"""The default search, by a species' mean, its nearest reference, and its vote among the neighbours."""
+"""The default search. Picked leaves are compared as cut-outs. With foliage, whole pictures count too."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from leafid.core.arrays import Floats, Ints
-from leafid.core.types import Method
-from leafid.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
-from leafid.search.projection import (
-    DESCRIPTORS,
-    SIGNATURE_LENGTH,
-    SIGNATURES,
-    UNIT,
-    Projection,
-    Vectors,
-    quantised,
-    shipped_projection,
-    unit,
-)
-from leafid.search.ranking import Ranking, best_first, best_per_species
-from leafid.search.rows import GONE, Rows, Slots, as_matrix
+from leafid.core.descriptors import PICTURE_BYTES, Combined
+from leafid.core.types import View
+from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
+from leafid.search.cutouts import CROWDING, CutoutSearch
+from leafid.search.pictures import PictureSearch, picture_vectors
+from leafid.search.projection import DESCRIPTORS, Projection, shipped_projection
+from leafid.search.ranking import Ranking, best_first
+from leafid.search.rows import as_matrix
+from leafid.search.vectors import VectorTable
 
-MEAN_WEIGHT = 0.7
-CROWDING = 0.045
-"""Taken off for each e-fold of references, since more of them offer more accidental likenesses."""
-CROWD = 200
-"""References beyond this many are no further advantage."""
-NEIGHBOURS = 96
-VOTE_WEIGHT = 11.0
-VOTE_CROWDING = 0.35
-KERNEL_SHARPNESS = 3.0
-RIDGE = 0.1
-SHORTLIST_ROWS = 10_000
-SHORTLIST_SHARE = 0.05
-"""A large library is searched only within the species whose means are nearest: the larger of these parts."""
-SHORTLIST_SPECIES = 64
+CUTOUT_WEIGHT = {True: 3.0, False: 1.0}
+"""Of a photo's cut-out against its picture, by whether it is a clear leaf."""
 BATCH = 1024
-
-
-@dataclass(frozen=True)
-class _Means:
-    """A row for each species."""
-
-    sums: Ints
-    """Of its vectors: whole numbers, so that removing undoes adding exactly."""
-    counts: Ints
-    directions: Vectors
-    """The sums at the length UNIT, which are scanned four times as fast."""
-
-    def with_room(self, species: int) -> "_Means":
-        if species <= len(self.counts):
-            return self
-        more = ((0, species), (0, 0))
-        return _Means(np.pad(self.sums, more), np.pad(self.counts, more[0]), np.pad(self.directions, more))
-
-    def copy(self, species: int) -> "_Means":
-        return _Means(
-            self.sums[:species].copy(), self.counts[:species].copy(), self.directions[:species].copy()
-        )
-
-    def tally(self, vectors: Vectors, slots: Slots, sign: int) -> None:
-        _tally(self.sums, self.counts, vectors, slots, sign)
-        changed = np.unique(slots[slots != GONE])
-        self.directions[changed] = quantised(self.sums[changed].astype(np.float32))
 
 
 class CombinedIndex:
     """An `Index` of `combined` descriptors."""
 
-    def __init__(self, projection: Projection | None = None, calibration: Calibration | None = None) -> None:
+    def __init__(
+        self, projection: Projection | None = None, calibrations: Mapping[Basis, Calibration] | None = None
+    ) -> None:
         self._projection = projection or shipped_projection()
-        self._calibration = calibration or shipped_calibration(Method.COMBINED)
-        self._rows = Rows()
-        none = (0, self._projection.length)
-        self._means = _Means(np.zeros(none, np.int64), np.zeros(0, np.int64), np.zeros(none, np.int16))
+        self._calibrations = calibrations or shipped_calibrations()
+        self._slot_of: dict[int, int] = {}
+        self._species_ids = np.empty(0, np.int64)
+        self.cutouts = VectorTable(self._projection.length, self._slot_of, crowding=CROWDING)
+        self.pictures = {view: VectorTable(PICTURE_BYTES, self._slot_of) for view in View}
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.cutouts) + len(self.pictures[View.FOLIAGE])
+
+    @property
+    def needs_pictures(self) -> bool:
+        species = len(self._species_ids)
+        return bool(np.any(self.pictures[View.FOLIAGE].counts(species)[self.cutouts.counts(species) == 0]))
 
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
         for start in range(0, len(descriptors), BATCH):
             part = slice(start, start + BATCH)
-            self.add_projected(
-                reference_ids[part], species_ids[part], self._projection(as_matrix(descriptors[part]))
+            unpacked = [Combined.unpack(each) for each in descriptors[part]]
+            self._replace(
+                self.cutouts, reference_ids[part], species_ids[part], [each.cutout for each in unpacked]
             )
+            for view, table in self.pictures.items():
+                own = [each.picture if each.view is view else b"" for each in unpacked]
+                self._replace(table, reference_ids[part], species_ids[part], own)
+            self.publish_species()
 
-    def add_projected(
-        self, reference_ids: Sequence[int], species_ids: Sequence[int], vectors: Vectors
-    ) -> None:
-        """`add` for n rows that have been through the projection."""
-        slots = self._rows.slots_for(species_ids)
-        self._means = self._means.with_room(int(slots.max()) + 1)
-        self._means.tally(vectors, slots, 1)
-        self._discount(reference_ids)
-        self._rows.add(reference_ids, slots, vectors.view(np.uint8))
+    def publish_species(self) -> None:
+        """Let searches see the species that were added to the tables."""
+        if len(self._species_ids) < len(self._slot_of):
+            self._species_ids = np.fromiter(self._slot_of, np.int64)
 
     def remove(self, reference_ids: Iterable[int]) -> None:
         reference_ids = list(reference_ids)
-        self._discount(reference_ids)
-        self._rows.remove(reference_ids)
-
-    def _discount(self, reference_ids: Iterable[int]) -> None:
-        if rows := self._rows.rows_of(reference_ids):
-            view = self._rows.view
-            self._means.tally(view.data[rows].view(np.int16), view.slots[rows], -1)
+        for table in (self.cutouts, *self.pictures.values()):
+            table.remove(reference_ids)
 
     def search(
         self,
@@ -117,113 +74,134 @@ class CombinedIndex:
         k: int,
         shape_weight: float | None = None,
         exclude: Collection[int] = (),
+        among: Collection[int] | None = None,
     ) -> Ranking:
-        return self._calibration.rank(self.evidence(self._projection(as_matrix(queries)), k, exclude), k)
+        evidence = self.evidence([Combined.unpack(each) for each in queries], k, exclude, among)
+        return self._calibrations[evidence.basis].rank(evidence, k)
 
-    def evidence(self, queries: Vectors, k: int, exclude: Collection[int] = ()) -> Evidence:
-        """At least the best `k` species for photos × values, the projected photos of one plant."""
-        whole = self._rows.view
-        view, hidden = whole.without(exclude)
-        length, species = self._projection.length, len(view.species_ids)
-        vectors = view.data.view(np.int16)
-        means = self._means
-        if len(hidden):
-            means = means.copy(species)
-            means.tally(vectors[hidden], whole.slots[hidden], -1)
-        counts = means.counts[:species]
+    def evidence(
+        self,
+        photos: Sequence[Combined],
+        k: int,
+        exclude: Collection[int] = (),
+        among: Collection[int] | None = None,
+    ) -> Evidence:
+        """At least the best `k` species for the photos of one plant, before calibration."""
+        species_ids = self._species_ids
+        allowed = np.ones(len(species_ids), bool) if among is None else np.isin(species_ids, list(among))
+        by_cutout = None
+        if leaves := [photo.cutout for photo in photos if photo.cutout]:
+            by_cutout = CutoutSearch(self.cutouts, self._projection(as_matrix(leaves)), allowed, k, exclude)
+            has_foliage = self.pictures[View.FOLIAGE].counts(len(allowed)) * allowed > 0
+            suffices = all(photo.clear for photo in photos) and by_cutout.scan.present[has_foliage].all()
+            if suffices or not any(photo.picture for photo in photos):
+                return _cutout_evidence(by_cutout, species_ids, k, len(photos))
+        by_picture = [
+            PictureSearch(self.pictures, view, own, allowed, k, exclude)
+            for view in View
+            if (own := [photo.picture for photo in photos if photo.picture and photo.view is view])
+        ]
+        return _joint_evidence(by_picture, by_cutout, photos, species_ids, k)
 
-        photos = unit(queries[:, :length])
-        together = unit(photos.sum(axis=0))
-        query = quantised(together)
-        to_means = _cosines(means.directions, np.arange(species), query)
-        crowds = np.log(counts.clip(1, CROWD))
-        prior = MEAN_WEIGHT * to_means - CROWDING * crowds
-        rows, slots = _rows_of(view.slots, _shortlist(prior, counts, max(2 * k, SHORTLIST_SPECIES)))
-        to_rows = _cosines(vectors, rows, query)
-        nearest, places, found = best_per_species(to_rows, slots, species)
-        near = np.argpartition(-to_rows, NEIGHBOURS)[:NEIGHBOURS] if len(rows) > NEIGHBOURS else np.s_[:]
-        shares = _shares(unit(vectors[rows[near], :length]), to_rows[near])
-        votes = np.bincount(slots[near], shares, species)
-        # Squared, so that votes decide between close matches and leave distant ones to the means.
-        support = VOTE_WEIGHT * np.maximum(votes, 0) ** 2 * np.exp(-VOTE_CROWDING * crowds)
-        strengths = np.arcsinh(prior + (1 - MEAN_WEIGHT) * nearest + support) / 2
-        searched = np.flatnonzero(found)
-        order = searched[best_first(strengths[searched])[: max(k, WEIGHED)]]
-
-        best = rows[places[order]]
-        layout = (-1, len(SIGNATURES), SIGNATURE_LENGTH)
-        own = unit(queries[:, length:].reshape(layout).sum(axis=0))
-        alike = np.sum(unit(vectors[best, length:].reshape(layout)) * own, axis=-1)
-        similarities = {
-            "combined": nearest[order].clip(-1, 1),
-            **dict(zip(DESCRIPTORS, alike.T, strict=False)),
-        }
-        # How alike a species' references are among themselves tells how near a true match should come.
-        tightness = np.linalg.norm(means.sums[order], axis=1) / (UNIT * np.maximum(counts[order], 1))
-        return Evidence(
-            view.species_ids[order],
-            view.reference_ids[best],
-            strengths[order].astype(np.float32),
-            np.column_stack([to_means[order], nearest[order], votes[order], tightness, alike]),
-            found[order],
-            similarities,
-            species=int(np.count_nonzero(counts)),
-            photos=len(queries),
-            agreement=float(np.mean(photos @ together)),
-        )
+    def _replace(
+        self,
+        table: VectorTable,
+        reference_ids: Sequence[int],
+        species_ids: Sequence[int],
+        parts: Sequence[bytes],
+    ) -> None:
+        """A reference whose part is empty leaves the table."""
+        table.remove([each for each, part in zip(reference_ids, parts, strict=True) if not part])
+        if kept := [at for at, part in enumerate(parts) if part]:
+            own = [parts[at] for at in kept]
+            vectors = self._projection(as_matrix(own)) if table is self.cutouts else picture_vectors(own)
+            table.add([reference_ids[at] for at in kept], [species_ids[at] for at in kept], vectors)
 
 
-def _cosines(vectors: Vectors, rows: Ints, query: Vectors) -> Floats:
-    return _dots(vectors, rows, query) / np.float32(UNIT**2)
+def _leaders(strengths: Floats, k: int) -> Ints:
+    compared = np.flatnonzero(np.isfinite(strengths))
+    return compared[best_first(strengths[compared])[: max(k, WEIGHED)]]
 
 
-def _shares(neighbours: Floats, to_query: Floats) -> Floats:
-    """How much each neighbour is needed to explain the query, by kernel ridge regression.
-
-    References that resemble each other share their weight, and what all neighbours have in common counts for
-    nothing. So the search adapts to the library, although nothing is fitted to it or kept.
-    """
-    among = np.exp(KERNEL_SHARPNESS * (neighbours @ neighbours.T - 1)) + RIDGE * np.eye(len(neighbours))
-    return np.linalg.solve(among, np.exp(KERNEL_SHARPNESS * (to_query - 1))).astype(np.float32)
-
-
-def _shortlist(prior: Floats, counts: Ints, at_least: int) -> NDArray[np.bool_]:
-    chosen = counts > 0
-    rows = max(SHORTLIST_ROWS, int(SHORTLIST_SHARE * counts.sum()))
-    if counts.sum() > rows:
-        order = np.argsort(np.where(chosen, -prior, np.inf))
-        chosen[order[max(at_least, np.searchsorted(np.cumsum(counts[order]), rows)) :]] = False
-    return chosen
-
-
-@njit(cache=True, nogil=True)
-def _tally(sums: Ints, counts: Ints, vectors: Vectors, slots: Slots, sign: int) -> None:
-    for row, slot in enumerate(slots):
-        if slot != GONE:
-            counts[slot] += sign
-            for i in range(sums.shape[1]):
-                sums[slot, i] += sign * vectors[row, i]
-
-
-@njit(cache=True, nogil=True)
-def _rows_of(slots: Slots, chosen: NDArray[np.bool_]) -> tuple[Ints, Slots]:
-    rows, kept = np.empty(len(slots), np.int64), np.empty(len(slots), np.int32)
-    count = 0
-    for row in range(len(slots)):
-        slot = slots[row]
-        if slot != GONE and chosen[slot]:
-            rows[count], kept[count] = row, slot
-            count += 1
-    return rows[:count], kept[:count]
+def _cutout_evidence(search: CutoutSearch, species_ids: Ints, k: int, photos: int) -> Evidence:
+    scan, order = search.scan, _leaders(search.strengths, k)
+    signatures = search.signature_cosines(order)
+    details: list[NDArray[Any]] = [
+        scan.to_means[order],
+        scan.nearest[order],
+        search.votes[order],
+        scan.tightness(order),
+        signatures,
+    ]
+    return Evidence(
+        basis=Basis.CUTOUTS,
+        species_ids=species_ids[order],
+        reference_ids=scan.snapshot.reference_ids[scan.best_rows[order]],
+        strengths=search.strengths[order],
+        details=np.column_stack(details),
+        counts=scan.counts[order],
+        similarities={
+            "combined": scan.nearest[order].clip(-1, 1),
+            **dict(zip(DESCRIPTORS, signatures.T, strict=False)),
+        },
+        species=int(np.count_nonzero(scan.present)),
+        photos=photos,
+        agreement=search.agreement,
+    )
 
 
-@njit(cache=True, nogil=True)
-def _dots(vectors: Vectors, rows: Ints, query: Vectors) -> Floats:
-    out = np.empty(len(rows), np.float32)
-    for place, row in enumerate(rows):
-        vector = vectors[row]
-        total = np.int32(0)
-        for i in range(len(query)):
-            total = np.int32(total + np.int32(vector[i]) * np.int32(query[i]))
-        out[place] = total
-    return out
+def _joint_evidence(
+    by_picture: Sequence[PictureSearch],
+    by_cutout: CutoutSearch | None,
+    photos: Sequence[Combined],
+    species_ids: Ints,
+    k: int,
+) -> Evidence:
+    """A weighted mean of the searches. A species that one cannot see keeps its place in the others."""
+    main = max(by_picture, key=lambda search: search.photos)
+    columns = [search.strengths for search in by_picture]
+    weights: list[float] = [search.photos for search in by_picture]
+    present, counts = main.present, main.counts
+    cutout_share = 0.0
+    if by_cutout and by_cutout.scan.counts.any():
+        columns.append(by_cutout.strengths)
+        weights.append(sum(CUTOUT_WEIGHT[photo.clear] for photo in photos if photo.cutout))
+        present, counts = present | by_cutout.scan.present, np.maximum(counts, by_cutout.scan.counts)
+        cutout_share = weights[-1] / sum(weights)
+    guide = _filled_in(main.strengths, columns[-1])
+    strengths = np.average([_filled_in(each, guide) for each in columns], axis=0, weights=weights)
+    order = _leaders(strengths.astype(np.float32), k)
+
+    scans = [main.scan_of(slot) if main.counts[slot] or not by_cutout else by_cutout.scan for slot in order]
+    references = [
+        scan.snapshot.reference_ids[scan.best_rows[slot]] for scan, slot in zip(scans, order, strict=True)
+    ]
+    nearest = np.array([scan.nearest[slot] for scan, slot in zip(scans, order, strict=True)], np.float32)
+    of_query = np.tile([cutout_share, main.view is View.FOLIAGE], (len(order), 1))
+    return Evidence(
+        basis=Basis.PICTURES,
+        species_ids=species_ids[order],
+        reference_ids=np.array(references, np.int64),
+        strengths=strengths[order].astype(np.float32),
+        details=np.column_stack([main.cosines(order), of_query]),
+        counts=counts[order],
+        similarities={"combined": nearest.clip(-1, 1)},
+        species=int(np.count_nonzero(present)),
+        photos=len(photos),
+        agreement=main.agreement,
+    )
+
+
+def _filled_in(strengths: Floats, guide: Floats) -> Floats:
+    """Where only the guide has a value, the strength at the same rank among the species that have both."""
+    known: NDArray[np.bool_] = np.isfinite(strengths)
+    both, wanted = known & np.isfinite(guide), ~known & np.isfinite(guide)
+    if not wanted.any():
+        return strengths
+    filled = strengths.copy()
+    filled[wanted] = (
+        np.interp(guide[wanted], np.sort(guide[both]), np.sort(strengths[both]))
+        if both.any()
+        else guide[wanted]
+    )
+    return filled

@@ -1,15 +1,15 @@
 """From similarities to probabilities: that each species is right, and that none is.
 
 A small network weighs the leading species' similarities against the size of the library. It was fitted to
-simulated libraries of many sizes, on species that the fusion had not seen.
+simulated libraries of many sizes, on species and sources that the projection had not seen.
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from leafid.core.arrays import Floats, Ints, shipped_weights
-from leafid.core.types import Method
 from leafid.search.ranking import Ranking
 
 LEADERS = 5
@@ -20,10 +20,23 @@ FAR_BEHIND = 0.8
 """How far the place of a missing rival counts as behind the leader."""
 
 
+class Basis(StrEnum):
+    """What a search compared. Each has a calibration of its own."""
+
+    HISTOGRAMS = "histograms"
+    CUTOUTS = "cutouts"
+    PICTURES = "pictures"
+
+
+MATCH_SCORES = {Basis.HISTOGRAMS: 0.84, Basis.CUTOUTS: 0.84, Basis.PICTURES: 0.62}
+"""On a camera that is new to it, the cut-outs' top scores run a little high. Those of pictures run low."""
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The leading species of a search, the strongest first, before calibration."""
 
+    basis: Basis
     species_ids: Ints
     reference_ids: Ints
     strengths: Floats
@@ -39,14 +52,16 @@ class Evidence:
     """Among the photos, up to 1."""
 
     def inputs(self) -> Floats:
-        """The calibration's inputs, as one unitless vector whose length depends on the method alone."""
+        """The calibration's inputs, as one unitless vector whose length depends on the basis alone."""
         leads = np.full(LEADERS - 1, FAR_BEHIND, np.float32)
         rivals = self.strengths[1:LEADERS]
         leads[: len(rivals)] = np.minimum(self.strengths[0] - rivals, FAR_BEHIND)
         # Beyond the sizes that it was fitted on, the network is not trusted to extrapolate.
         sizes = np.log(np.minimum([self.counts[0], self.species, self.photos], [60, 100, 5]))
         overall = [self.strengths[0], self.agreement, self.species == 1, np.sqrt(leads[0])]
-        details = [self.details[0], self.details[:LEADERS].mean(axis=0)]
+        details = [self.details[0]]
+        if self.basis is not Basis.PICTURES:  # which has too few species to learn from more
+            details.append(self.details[:LEADERS].mean(axis=0))
         return np.concatenate([overall, leads, sizes, *details], dtype=np.float32)
 
 
@@ -76,11 +91,17 @@ class Calibration:
             scores[WEIGHED:] = 0
         similarities = {name: values[:k] for name, values in evidence.similarities.items()}
         return Ranking(
-            evidence.species_ids[:k], evidence.reference_ids[:k], scores[:k], similarities, float(unknown)
+            evidence.species_ids[:k],
+            evidence.reference_ids[:k],
+            scores[:k],
+            similarities,
+            float(unknown),
+            MATCH_SCORES[evidence.basis],
         )
 
 
-def shipped_calibration(method: Method) -> Calibration:
-    """As `python -m training` fitted it."""
+def shipped_calibrations() -> dict[Basis, Calibration]:
+    """As `python -m training` fitted them."""
     weights = shipped_weights("leafid.search")
-    return Calibration(*(weights[f"{method}_{part}"] for part in ("hidden", "output", "sharpness")))
+    parts = ("hidden", "output", "sharpness")
+    return {basis: Calibration(*(weights[f"{basis}_{part}"] for part in parts)) for basis in Basis}

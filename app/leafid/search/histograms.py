@@ -7,8 +7,7 @@ from numba import njit
 
 from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
-from leafid.core.types import Method
-from leafid.search.confidence import WEIGHED, Calibration, Evidence, shipped_calibration
+from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
 from leafid.search.ranking import Ranking, best_first, best_per_species
 from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix
 
@@ -40,9 +39,11 @@ def distances(data: Bytes, slots: Slots, queries: Bytes, bounds: Ints) -> Floats
 class HistogramIndex:
     """Holds descriptors of any one length, so that each texture variant can have its own."""
 
+    needs_pictures = False
+
     def __init__(self, calibration: Calibration | None = None) -> None:
         self._rows = Rows()
-        self._calibration = calibration or shipped_calibration(Method.HISTOGRAMS)
+        self._calibration = calibration or shipped_calibrations()[Basis.HISTOGRAMS]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -50,8 +51,14 @@ class HistogramIndex:
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
-        if len(descriptors):
-            self._rows.add(reference_ids, self._rows.slots_for(species_ids), as_matrix(descriptors))
+        self._rows.remove(each for each, data in zip(reference_ids, descriptors, strict=True) if not data)
+        if kept := [
+            at for at, data in enumerate(descriptors) if data
+        ]:  # foliage may have no leaf to describe
+            slots = self._rows.slots_for([species_ids[at] for at in kept])
+            self._rows.add(
+                [reference_ids[at] for at in kept], slots, as_matrix([descriptors[at] for at in kept])
+            )
 
     def remove(self, reference_ids: Iterable[int]) -> None:
         self._rows.remove(reference_ids)
@@ -63,9 +70,11 @@ class HistogramIndex:
         k: int,
         shape_weight: float | None = None,
         exclude: Collection[int] = (),
+        among: Collection[int] | None = None,
     ) -> Ranking:
         weight = DEFAULT_SHAPE_WEIGHT if shape_weight is None else shape_weight
-        return self.sweep(queries, k=k, shape_weights=[weight], exclude=exclude)[0]
+        (evidence,) = self.evidence(queries, k, [weight], exclude, among)
+        return self._calibration.rank(evidence, k)
 
     def sweep(
         self,
@@ -79,11 +88,18 @@ class HistogramIndex:
         return [self._calibration.rank(each, k) for each in self.evidence(queries, k, shape_weights, exclude)]
 
     def evidence(
-        self, queries: Sequence[bytes], k: int, shape_weights: Sequence[float], exclude: Collection[int] = ()
+        self,
+        queries: Sequence[bytes],
+        k: int,
+        shape_weights: Sequence[float],
+        exclude: Collection[int] = (),
+        among: Collection[int] | None = None,
     ) -> list[Evidence]:
         """At least the best `k` species for photos of one plant, at each weight of HCoS from 0 to 1."""
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
+        if among is not None:
+            slots[~np.isin(view.species_ids, list(among))[slots]] = GONE
         shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
         # The paper brings each list of distances to unit length. Only the ratio of the two lengths is used,
         # which ranks the same and keeps the fused distance independent of the library's size.
@@ -110,6 +126,7 @@ def _fuse(
     rows = places[photo, order]
     similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
     return Evidence(
+        Basis.HISTOGRAMS,
         view.species_ids[order],
         view.reference_ids[rows],
         -np.log(1.01 - mean[order]),

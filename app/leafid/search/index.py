@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
-from leafid.core.descriptors import DESCRIPTOR_BYTES
+from leafid.core.descriptors import CUTOUT_BYTES, HISTOGRAM_BYTES, PICTURE_BYTES, Combined
 from leafid.core.types import Method
 from leafid.search.combined import CombinedIndex
 from leafid.search.histograms import HistogramIndex
@@ -14,6 +14,10 @@ class Index(Protocol):
     """Searches may run in any number of threads while one other thread adds and removes."""
 
     def __len__(self) -> int: ...
+
+    @property
+    def needs_pictures(self) -> bool:
+        """Whether some species has foliage alone, so that a picked leaf needs its picture described too."""
 
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
@@ -30,8 +34,12 @@ class Index(Protocol):
         k: int,
         shape_weight: float | None = None,
         exclude: Collection[int] = (),
+        among: Collection[int] | None = None,
     ) -> Ranking:
-        """The best `k` species for photos of one plant, as if the references in `exclude` were absent."""
+        """The best `k` species for photos of one plant, as if the references in `exclude` were absent.
+
+        With `among`, so are all species but those.
+        """
 
 
 def new_index(method: Method) -> Index:
@@ -41,7 +49,8 @@ def new_index(method: Method) -> Index:
 
 def warm_up(method: Method) -> None:
     """Load the search's compiled code, which must not fall on a user's request."""
-    descriptor = bytes([1]) * DESCRIPTOR_BYTES[method]
+    both = Combined(bytes([1]) * CUTOUT_BYTES, bytes([1]) * PICTURE_BYTES, clear=False)
+    descriptor = both.pack() if method is Method.COMBINED else bytes([1]) * HISTOGRAM_BYTES
     index = new_index(method)
     index.add([1, 2], [1, 2], [descriptor] * 2)
     index.search([descriptor], k=1)

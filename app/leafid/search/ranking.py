@@ -9,7 +9,6 @@ from leafid.core.arrays import Floats, Ints
 from leafid.core.types import Verdict
 from leafid.search.rows import GONE, Slots
 
-MATCH_SCORE = 0.78
 UNKNOWN_PROBABILITY = 0.5
 
 
@@ -26,13 +25,15 @@ class Ranking:
     """Between the query and that reference, by descriptor."""
     unknown: float
     """The probability that the leaf is of no species in the library."""
+    match_score: float
+    """The top score from which the verdict is `match`."""
 
     def __len__(self) -> int:
         return len(self.species_ids)
 
     @property
     def verdict(self) -> Verdict:
-        if len(self) and self.scores[0] >= MATCH_SCORE:
+        if len(self) and self.scores[0] >= self.match_score:
             return Verdict.MATCH
         return Verdict.UNKNOWN if self.unknown >= UNKNOWN_PROBABILITY else Verdict.UNCERTAIN
 

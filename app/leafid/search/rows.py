@@ -31,12 +31,12 @@ class Snapshot:
 
 
 class Rows:
-    def __init__(self) -> None:
+    def __init__(self, slot_of: dict[int, int] | None = None) -> None:
         self._space = Snapshot(
             np.empty((0, 0), np.uint8), np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int64)
         )
         self._row_of: dict[int, int] = {}
-        self._slot_of: dict[int, int] = {}
+        self._slot_of = {} if slot_of is None else slot_of
         self.view = self._space
 
     def __len__(self) -> int:

@@ -17,6 +17,7 @@ from leafid.core.records import (
 )
 from leafid.core.types import Method
 from leafid.names.scientific import parse_name
+from leafid.service.identify.limits import Limit
 from leafid.service.identify.photos import Query
 
 Latitude = Annotated[float | None, Field(ge=-90, le=90, description="Decimal degrees, WGS 84")]
@@ -49,11 +50,10 @@ class NewReferenceFields(DetailFields):
 
     def taxon(self) -> Taxon:
         name = parse_name(self.species)
-        common_names = (part.strip() for field in self.common_names for part in field.split(";"))
         return Taxon(
             name._replace(authorship=self.authorship or name.authorship),
             self.family,
-            tuple(dict.fromkeys(filter(None, common_names))),
+            _entries(self.common_names),
             self.gbif_key,
         )
 
@@ -67,6 +67,9 @@ class IdentifyOptions(BaseModel):
     latitude: Latitude = None
     longitude: Longitude = None
     crop: list[str] = Field(default=[], description="`left,top,right,bottom` in pixels; one for each photo")
+    species: list[str] = Field(default=[], description="Rank only these; repeat it, or separate them with ;")
+    genus: list[str] = Field(default=[], description="Rank only the species of these genera")
+    family: list[str] = Field(default=[], description="Rank only the species of these families")
     outline: bool = Field(default=False, description="Add the outline of the leaf that was found")
     similarities: bool = Field(default=False, description="Add each descriptor's similarity")
 
@@ -77,9 +80,16 @@ class IdentifyOptions(BaseModel):
             shape_weight=self.shape_weight,
             position=position(self.latitude, self.longitude),
             crops=[parse_box(crop) if crop else None for crop in self.crop],
+            limit=Limit(_entries([*self.species, *self.genus]), _entries(self.family)),
             outline=self.outline,
             similarities=self.similarities,
         )
+
+
+def _entries(fields: Sequence[str]) -> tuple[str, ...]:
+    """A field may be repeated, or hold several entries separated by semicolons."""
+    parts = (part.strip() for field in fields for part in field.split(";"))
+    return tuple(dict.fromkeys(filter(None, parts)))
 
 
 def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> InputError:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from sqlalchemy import Connection
 from leafid.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
 from leafid.core.roles import Role
 from leafid.core.settings import Settings
+from leafid.core.types import Method
 from leafid.search.index import warm_up
 from leafid.service.access import ADMIN_TOKEN, digest
 from leafid.service.library.mirror import Mirror
@@ -25,6 +27,7 @@ from leafid.store.keys import Key
 from leafid.store.schema import open_database
 
 POLL_SECONDS = 0.25
+PROGRESS_SECONDS = 10
 STALE_SECONDS = 2
 STORE_THREADS = 10
 STORE_SECONDS = LOCK_WAIT_SECONDS + 15
@@ -40,7 +43,8 @@ class Service:
         self.mirror = Mirror(database, settings.methods)
         token = settings.admin_token and settings.admin_token.get_secret_value().strip()
         self._token = Key(0, ADMIN_TOKEN, Role.ADMIN, digest(token)) if token else None
-        self._was_complete = False
+        self._complete: set[Method] = set()
+        self._foliage_complete = False
         # Apart, so that a database that does not answer cannot hold up a search.
         self._store_threads = ThreadPoolExecutor(STORE_THREADS, "store")
         self._search_threads = ThreadPoolExecutor(max(pool.workers, 2), "search")
@@ -52,9 +56,15 @@ class Service:
             warm_up(method)
         self.pool.wait_until_warm()
         self.mirror.refresh()  # warming may have taken long
-        if missing := self.mirror.contents.to_describe:
+        contents = self.mirror.contents
+        if missing := contents.to_describe:
             log.info("Describing %d references anew. The service is ready once that is done.", missing)
-        self._was_complete = not missing
+        if missing := contents.to_upgrade:
+            log.info(
+                "Preparing %d references for photos of foliage. Picked leaves are answered now.", missing
+            )
+        self._complete = {method for method, waiting in contents.undescribed.items() if not waiting}
+        self._foliage_complete = not (contents.to_upgrade or contents.to_describe)
         for step in (self.mirror.refresh, self._describe_missing):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
 
@@ -63,12 +73,22 @@ class Service:
         for threads in (self._store_threads, self._search_threads):
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def check_complete(self) -> None:
+    def check_complete(self, method: Method | None = None) -> None:
         """Half a library would give wrong answers. Once it was whole, late additions do not count."""
-        if not self._was_complete:
-            if missing := self.mirror.contents.to_describe:
-                raise NotReadyError(f"{missing} references are still being described. Try again soon.")
-            self._was_complete = True
+        for each, waiting in self.mirror.contents.undescribed.items():
+            if not waiting:
+                self._complete.add(each)
+            elif method in (None, each) and each not in self._complete:
+                raise NotReadyError(f"{len(waiting)} references are still being described. Try again soon.")
+
+    def check_foliage_described(self) -> None:
+        """As `check_complete`, for the descriptors that only photos of foliage need."""
+        if (waiting := self.mirror.contents.to_upgrade) and not self._foliage_complete:
+            raise NotReadyError(
+                f"{waiting} references are still being prepared for photos of foliage. "
+                "Try again soon, or send one leaf on a plain sheet of paper."
+            )
+        self._foliage_complete = True
 
     def check_room(self) -> None:
         if self.pool.waiting >= self.settings.queue_per_worker * max(self.pool.workers, 1):
@@ -134,9 +154,12 @@ class Service:
             raise StoreUnavailableError("The database cannot be reached. Try again later.") from None
 
     def _describe_missing(self) -> None:
-        done = 0
+        done, reported = 0, time.monotonic()
         while not self._stopping.is_set() and (count := describe_batch(self.mirror, self.pool)):
             done += count
+            if time.monotonic() > reported + PROGRESS_SECONDS:
+                contents, reported = self.mirror.contents, time.monotonic()
+                log.info("%d references done, %d to go.", done, contents.to_describe + contents.to_upgrade)
         if done:
             log.info("Described %d references from their originals.", done)
 

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, func, select, update
 
 from leafid.core.records import Derived, State
 from leafid.store import revisions
@@ -13,16 +13,37 @@ from leafid.store.references import STREAM_ROWS
 from leafid.store.tables import descriptors, references, thumbnails
 
 
+class Failure(NamedTuple):
+    problem: str
+    retry_at: float | None = None
+    """In seconds since 1970, for a cause that may pass."""
+
+
 def changed_since(
-    connection: Connection, revision: int, version: str
+    connection: Connection, revision: int, version: str, interim_version: str | None = None
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-    """Batches of `id, species_id, state, author, licence, data, problem` for the references that changed."""
-    its_own = (descriptors.c.reference_id == references.c.id) & (descriptors.c.version == version)
+    """Batches of `id, species_id, state, author, licence, data, problem, leased_until, interim`, by change.
+
+    Without data, that of the interim version stands in. `interim` is set until it has been tried.
+    """
+    own, old = descriptors.alias("own"), descriptors.alias("old")
+    waiting = own.c.data.is_(None) & own.c.problem.is_(None)
     query = (
         select(
-            *references.c["id", "species_id", "state", "author", "licence"], *descriptors.c["data", "problem"]
+            *references.c["id", "species_id", "state", "author", "licence"],
+            func.coalesce(own.c.data, old.c.data).label("data"),
+            func.coalesce(own.c.problem, old.c.problem).label("problem"),
+            own.c.leased_until,
+            (waiting & (old.c.data.is_not(None) | old.c.problem.is_not(None))).label("interim"),
         )
-        .outerjoin(descriptors, its_own)
+        .select_from(references)
+        .outerjoin(own, (own.c.reference_id == references.c.id) & (own.c.version == version))
+        .outerjoin(
+            old,
+            (old.c.reference_id == references.c.id)
+            & (old.c.version == interim_version)
+            & own.c.data.is_(None),
+        )
         .where(references.c.revision > revision)
         .order_by(references.c.revision, references.c.id)
     )
@@ -58,8 +79,10 @@ def lease(database: Database, wanted: Sequence[int], version: str, *, most: int,
         return sorted(connection.scalars(claim.returning(own.reference_id)))
 
 
-def save(database: Database, results: Mapping[int, Derived | str], versions: Collection[str]) -> None:
-    """Store each reference's descriptors, or the problem that prevented them, and end its leases."""
+def save(
+    database: Database, results: Mapping[int, Derived | Failure], versions: Collection[str], *, pictures: bool
+) -> None:
+    """Store each reference's descriptors or failure, and end its leases. `pictures` replaces thumbnails."""
     with database.write() as connection:
         revision = revisions.bump(connection)
         kept = references.c.id.in_(results) & (references.c.state != State.PURGED)
@@ -69,20 +92,20 @@ def save(database: Database, results: Mapping[int, Derived | str], versions: Col
         ).all():
             result = results[reference_id]
             for version in versions:
-                values: dict[str, Any] = {"leased_until": None, "problem": None}
-                values |= (
-                    {"problem": result} if isinstance(result, str) else {"data": result.descriptors[version]}
-                )
-                row = upsert(connection, descriptors).values(
-                    reference_id=reference_id, version=version, **values
-                )
-                connection.execute(
-                    row.on_conflict_do_update(
-                        index_elements=descriptors.primary_key,
-                        set_=values,
-                        where=descriptors.c.data.is_(None),
-                    )
-                )
-            if isinstance(result, Derived):
-                pictures = update(thumbnails).where(thumbnails.c.sha256 == sha256)
-                connection.execute(pictures.values(cutout=result.cutout, frame=result.frame))
+                _save_one(connection, reference_id, version, result)
+            if pictures and isinstance(result, Derived):
+                row = update(thumbnails).where(thumbnails.c.sha256 == sha256)
+                connection.execute(row.values(cutout=result.cutout, frame=result.frame))
+
+
+def _save_one(connection: Connection, reference_id: int, version: str, result: Derived | Failure) -> None:
+    values: dict[str, Any] = {"leased_until": None, "problem": None}
+    if isinstance(result, Derived):
+        values["data"] = result.descriptors[version]
+    else:  # a lease that is left on it keeps others away until the next try
+        values = {"leased_until": result.retry_at, "problem": result.problem}
+    row = upsert(connection, descriptors).values(reference_id=reference_id, version=version, **values)
+    unset = descriptors.c.data.is_(None)
+    connection.execute(
+        row.on_conflict_do_update(index_elements=descriptors.primary_key, set_=values, where=unset)
+    )

@@ -40,7 +40,8 @@ class Scene:
         with self.timed("decode"):
             self.photo = self._decoder.photo(WORK_SIDE, slack=0.4)
         self._view = np.array([0.0, 0.0, 1.0, 1.0])
-        self._rgb = self.photo.rgb
+        self.rgb = self.photo.rgb
+        """The part within the crop box."""
         if crop is not None:
             self._view = np.divide(crop, self.photo.size * 2).clip(0, 1)
             across, down = (self._view[2:] - self._view[:2]) * self.photo.size
@@ -49,7 +50,7 @@ class Scene:
                     "The crop box must cover at least 8×8 pixels of the photo, which is {}×{}. "
                     "Give it as left, top, right, bottom.".format(*self.photo.size)
                 )
-            self._rgb = self._enlarged(max(self.photo.size) / max(across, down) / 2)
+            self.rgb = self._enlarged(max(self.photo.size) / max(across, down) / 2)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -58,6 +59,11 @@ class Scene:
         yield
         spent = time.perf_counter() * 1000 - sum(self.timing_ms.values()) - start
         self.timing_ms[stage] += spent
+
+    @property
+    def is_plain(self) -> bool:
+        with self.timed("segment"):
+            return self._survey.is_plain
 
     def leaf(self, embedder: Embedder | None = None, *, paper_em: bool = False) -> Cutout:
         """The main leaf, by the way that suits the picture. Without `embedder` the model is not used."""
@@ -76,9 +82,9 @@ class Scene:
         """The other leaves on the main one's backdrop, the largest first."""
         if main is not self._on_backdrop:
             return []
-        taken = main.mask_at((self._rgb.shape[1], self._rgb.shape[0]))
-        masks = (mask for mask in find_leaves(self._rgb) if 2 * np.sum(mask & taken) < np.sum(mask))
-        return [self._in_photo(clip(self._rgb, mask)) for mask in masks]
+        taken = main.mask_at((self.rgb.shape[1], self.rgb.shape[0]))
+        masks = (mask for mask in find_leaves(self.rgb) if 2 * np.sum(mask & taken) < np.sum(mask))
+        return [self._in_photo(clip(self.rgb, mask)) for mask in masks]
 
     def _enlarged(self, factor: float) -> Rgb:
         """The view with up to `factor` times the working resolution, where the file has it."""
@@ -97,35 +103,35 @@ class Scene:
         )
 
     def _clipped(self, mask: Mask) -> Cutout | None:
-        return self._in_photo(clip(self._rgb, mask)) if mask.any() else None
+        return self._in_photo(clip(self.rgb, mask)) if mask.any() else None
 
     @cached_property
     def _survey(self) -> Survey:
-        return survey(self._rgb)
+        return survey(self.rgb)
 
     @cached_property
     def _on_backdrop(self) -> Cutout | None:
         if not self._survey.leaves:
             return None
         main, *others = self._survey.leaves
-        length = max(cv2.boundingRect(main.mask)[2:]) * max(self._rgb.shape[:2]) / max(main.mask.shape)
-        rgb = self._enlarged(2 * SMALL_LEAF / length) if length < SMALL_LEAF else self._rgb
+        length = max(cv2.boundingRect(main.mask)[2:]) * max(self.rgb.shape[:2]) / max(main.mask.shape)
+        rgb = self._enlarged(2 * SMALL_LEAF / length) if length < SMALL_LEAF else self.rgb
         among = 1 + sum(other.area > 0.03 * main.area for other in others)
         return self._in_photo(replace(trace(rgb, self._survey, main), among=among))
 
     def _by_em(self) -> Cutout | None:
-        return self._clipped(em_mask(shrink(self._rgb, PAPER_SIDE)))
+        return self._clipped(em_mask(shrink(self.rgb, PAPER_SIDE)))
 
     def _without_model(self) -> Cutout | None:
         """Where nothing on the backdrop looks like a leaf, EM may still find one that keeps off the frame."""
         if not self._survey.leaves or self._survey.leaves[0].likeness < 0.15:
-            mask = em_mask(shrink(self._rgb, max(self._survey.contrast.shape)))
+            mask = em_mask(shrink(self.rgb, max(self._survey.contrast.shape)))
             if mask.mean() > 0.03 and frame_contact(mask) < 0.25 * max(mask.shape):
                 return self._by_em()
         return self._on_backdrop
 
     def _by_model(self, embedder: Embedder) -> Cutout | None:
-        mask, seen = probed_mask(self._rgb, patch_tokens(self._rgb, embedder), embedder.learned)
+        mask, seen = probed_mask(self.rgb, patch_tokens(self.rgb, embedder), embedder.learned)
         if self._survey.leaves:
             main = self._survey.leaves[0]
             both = resize(mask, *main.mask.shape[::-1]) + main.mask

@@ -37,21 +37,36 @@ def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
     return [[(x, y) for x, y in polygon.round(1).tolist()] for polygon in polygons if len(polygon) > 2]
 
 
-def thumbnails_of(rgb: Rgb, leaf: Cutout) -> Thumbnails:
-    """From the whole picture and its leaf, each at most THUMBNAIL_SIDE pixels long."""
-    cutout = np.full_like(leaf.rgb, 255)
-    cv2.copyTo(leaf.rgb, leaf.mask, cutout)
+def thumbnails_of(rgb: Rgb, leaf: Cutout | None) -> Thumbnails:
+    """From the whole picture and its leaf, each at most THUMBNAIL_SIDE pixels long.
+
+    Without a leaf to cut out, the public gets a symbol: the frame may hold a label or a face.
+    """
     frame = shrink(rgb, THUMBNAIL_SIDE).copy()
     miniature = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (32, 32), interpolation=cv2.INTER_AREA)
-    polygons = [
-        np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
-    ]
-    cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
+    if leaf is None:
+        cutout = _foliage_symbol()
+    else:
+        cutout = np.full_like(leaf.rgb, 255)
+        cv2.copyTo(leaf.rgb, leaf.mask, cutout)
+        polygons = [
+            np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
+        ]
+        cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
     return Thumbnails(
         jpeg(shrink(cutout, THUMBNAIL_SIDE), THUMBNAIL_QUALITY),
         jpeg(frame, THUMBNAIL_QUALITY),
         miniature.tobytes(),
     )
+
+
+def _foliage_symbol() -> Rgb:
+    """A grey sprig."""
+    canvas, grey = np.full((192, 192, 3), 255, np.uint8), (205, 212, 205)
+    cv2.line(canvas, (96, 170), (96, 60), grey, 3, cv2.LINE_AA)
+    for x, y, degrees in ((96, 48, 90), (68, 84, 35), (124, 84, -35), (68, 126, 35), (124, 126, -35)):
+        cv2.ellipse(canvas, (x, y), (28, 12), degrees, 0, 360, grey, cv2.FILLED, cv2.LINE_AA)
+    return canvas
 
 
 def jpeg(rgb: Rgb, quality: int = 90) -> bytes:

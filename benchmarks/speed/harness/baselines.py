@@ -30,9 +30,9 @@ BINS = 21
 class StockDinov2:
     """The model card's usage, and nearest neighbours on the class token."""
 
-    def __init__(self):
-        self.processor = transformers.AutoImageProcessor.from_pretrained("facebook/dinov2-small")
-        self.model = transformers.AutoModel.from_pretrained("facebook/dinov2-small").eval()
+    def __init__(self, size):
+        self.processor = transformers.AutoImageProcessor.from_pretrained(f"facebook/dinov2-{size}")
+        self.model = transformers.AutoModel.from_pretrained(f"facebook/dinov2-{size}").eval()
         self.vectors, self.labels = [], []
         self.neighbours = KNeighborsClassifier(5, metric="cosine")
 
@@ -132,8 +132,8 @@ def main():
     cv2.setNumThreads(1)
     warnings.simplefilter("ignore", ConvergenceWarning)
     transformers.logging.disable_progress_bar()
-    baselines = {"dinov2": StockDinov2(), "paper": PlainPaper()}
-    processor = type(baselines["dinov2"].processor).__name__
+    baselines = {"small": StockDinov2("small"), "base": StockDinov2("base"), "paper": PlainPaper()}
+    processor = type(baselines["small"].processor).__name__
     print(
         json.dumps(f"torch {torch.__version__}, transformers {transformers.__version__}, {processor}"),
         flush=True,

@@ -23,7 +23,7 @@ from leafid.store.schema import open_database
 @dataclass
 class Bench:
     folders: list[Path]
-    clutter: Path | None
+    outdoors: Path | None
     heic: Path | None
     baselines: str | None
     database_url: str | None

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leafid.core.descriptors import VERSIONS
+from leafid.core.descriptors import CUTOUT_BYTES, HISTOGRAM_BYTES, VERSIONS
 from leafid.core.records import NewReference
 from leafid.core.types import Method
 
@@ -18,8 +18,10 @@ BATCH = 2000
 
 
 def real_descriptors(real: list[NewReference], method: Method) -> tuple[np.ndarray, np.ndarray]:
-    """As rows of floats, and a number for each one's species."""
-    rows = [np.frombuffer(one.derived.descriptors[VERSIONS[method]], np.uint8) for one in real]
+    """The leaves' descriptors as rows of floats, and a number for each one's species."""
+    length = CUTOUT_BYTES if method is Method.COMBINED else HISTOGRAM_BYTES
+    real = [one for one in real if len(one.derived.descriptors[VERSIONS[method]]) >= length]
+    rows = [np.frombuffer(one.derived.descriptors[VERSIONS[method]], np.uint8, length) for one in real]
     labels = np.unique([one.taxon.name.key for one in real], return_inverse=True)[1]
     return np.array(rows, np.float32), labels
 

@@ -31,10 +31,9 @@ from leafid.service.library import curation
 from leafid.service.runtime import Service
 
 PROJECT = "library"
-OTHER_ORGANS = ("flower", "fruit", "bark")
-ORGANS = ("leaf", *OTHER_ORGANS, "auto", "habit", "other")
+OTHER_ORGANS = ("flower", "fruit", "bark", "seed", "bud", "anatomy", "aerial")
+ORGANS = ("leaf", *OTHER_ORGANS, "auto", "habit", "branch", "scan", "sheet", "drawing", "other")
 RELATED_IMAGES = 3
-REJECT_BELOW = 0.02
 NO_QUOTA = 999_999
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})?")
 
@@ -189,8 +188,8 @@ def _check(answer: Answer, sent: list[int], options: PlantNetForm) -> None:
     for photo in answer.photos:
         if photo.error and photo.error.code == UnreadableImageError.code:
             raise _unsupported(sent[photo.index])
-    hopeless = answer.verdict is Verdict.UNKNOWN and answer.results[0].score < REJECT_BELOW
-    if hopeless and not options.no_reject:
+    # Clients show `bestMatch` as the answer, whatever its score.
+    if not answer.results or (answer.verdict is Verdict.UNKNOWN and not options.no_reject):
         raise NoLeafError("No species of the library fits.")
 
 

@@ -20,6 +20,7 @@ class Health(BaseModel):
 class Readiness(Health):
     method: Method
     workers: int
+    upgrading: int = Field(description="References that photos of foliage still wait for")
     index_lag_seconds: float = Field(description="Since the index was last known to equal the store")
 
 
@@ -42,7 +43,12 @@ async def readiness(service: ServiceDep) -> Readiness:
     if not (workers := service.pool.warm_workers):
         raise NotReadyError("No worker is warm. Try again in a moment.")
     lag = round(service.mirror.lag, 3)
-    return Readiness(method=service.settings.method, workers=workers, index_lag_seconds=lag)
+    return Readiness(
+        method=service.settings.method,
+        workers=workers,
+        upgrading=service.mirror.contents.to_upgrade,
+        index_lag_seconds=lag,
+    )
 
 
 @router.get(

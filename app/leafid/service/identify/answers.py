@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from leafid.core.types import Method, Verdict
+from leafid.core.types import Method, Verdict, View
 
 
 def on_request(description: str) -> Any:
@@ -26,6 +26,13 @@ class Occurrence(BaseModel):
 class Location(BaseModel):
     source: Literal["request", "photo"] = Field(description="Where the position came from")
     visual_verdict: Verdict = Field(description="The verdict without the position")
+
+
+class Genus(BaseModel):
+    name: str
+    score: float = Field(
+        description="The estimated probability that it is one of the library's species of it"
+    )
 
 
 class Result(BaseModel):
@@ -52,9 +59,10 @@ class ItemError(BaseModel):
 
 class Photo(BaseModel):
     index: int = Field(description="The photo's place in the request, from 0")
+    view: View | None = on_request("Whether one leaf was cut out, or the foliage was used as it is")
     width: int | None = on_request("Of the upright photo")
     height: int | None = on_request("Of the upright photo")
-    leaves: int | None = on_request("Above 1, the main leaf was used")
+    leaves: int | None = on_request("Above 1, the main leaf was used; 0 for foliage")
     touches_frame: bool | None = on_request("The leaf may be cut off")
     outline: list[list[tuple[float, float]]] | None = on_request("Polygons in the upright photo's pixels")
     error: ItemError | None = on_request("Why this photo was not used")
@@ -64,6 +72,7 @@ class Prediction(BaseModel):
     verdict: Verdict
     method: Method
     results: list[Result]
+    genus: Genus | None = Field(description="Where the genus is likely and the species is not")
     unknown: float = Field(description="The estimated probability that it is no species of this library")
     location: Location | None = on_request("Only with both a position and occurrence records")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from leafid.core.errors import LeafidError
 from leafid.core.progress import Progress
 from leafid.core.settings import Settings
+from leafid.core.types import View
 from leafid.service.access import Links
 from leafid.service.identify.answers import Answer
 from leafid.service.identify.photos import Query, answer, describing_job, usable_method
@@ -27,12 +28,13 @@ def identify_files(
     links = Links((settings.public_url or "").rstrip("/"))
     crop = query.crops[0] if query.crops else None
 
-    def job_for(path: Path) -> partial[Description]:
-        return describing_job(read_file(path), settings.method, query, crop)
-
     with open_database(settings, write=False) as database:
         mirror = Mirror(database, [settings.method])
         mirror.refresh()
+
+        def job_for(path: Path) -> partial[Description]:
+            return describing_job(mirror.contents, read_file(path), query, crop)
+
         if not mirror.contents.to_describe:
             usable_method(mirror.contents, query)  # an empty library is no reason to fetch the model
         with open_pool(settings, jobs=len(paths) + mirror.contents.to_describe) as pool:
@@ -41,5 +43,7 @@ def identify_files(
                 if isinstance(outcome, LeafidError):
                     yield path, outcome
                     continue
+                if outcome.view is View.FOLIAGE:
+                    describe_all(mirror, pool, progress, interim_too=True)
                 started = time.monotonic() - sum(outcome.timing_ms.values()) / 1000
                 yield path, answer(mirror.contents, [outcome], query, links, started=started, waited=0)

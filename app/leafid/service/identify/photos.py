@@ -3,16 +3,21 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from leafid.core.errors import EmptyLibraryError, InputError, LeafidError
-from leafid.core.types import Box, Method, Position
+from leafid.core.types import Box, Method, Position, Verdict, View
+from leafid.names.genera import known_genus
+from leafid.search.confidence import WEIGHED
+from leafid.search.genus import likely_genus
 from leafid.search.location import NEARBY_WEIGHT
+from leafid.search.ranking import Ranking
 from leafid.service.access import Links
 from leafid.service.identify.answers import (
     Answer,
+    Genus,
     ItemError,
     Location,
     Occurrence,
@@ -21,6 +26,7 @@ from leafid.service.identify.answers import (
     Prediction,
     Result,
 )
+from leafid.service.identify.limits import Limit
 from leafid.service.library.mirror import Contents
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER, JobFuture
@@ -29,6 +35,7 @@ from leafid.vision.pipeline import Description, describe
 MAX_PHOTOS = 5
 STAGES = ("decode", "segment", "describe")
 DIGITS = 4
+NO_LIMIT = Limit()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +47,7 @@ class Query:
     position: Position | None = None
     crops: Sequence[Box | None] = ()
     """Empty, or one for each photo."""
+    limit: Limit = NO_LIMIT
     outline: bool = False
     similarities: bool = False
 
@@ -52,13 +60,13 @@ async def identify(service: Service, photos: Sequence[bytes], query: Query, link
         raise InputError(
             "Send one `crop` for each photo, in their order. An empty one means the whole photo."
         )
-    service.check_complete()
     contents = service.mirror.contents
-    method = usable_method(contents, query)
+    service.check_complete(query.method or service.settings.method)
+    usable_method(contents, query)
     service.check_room()
     crops = query.crops or [None] * len(photos)
     futures = [
-        service.pool.schedule(describing_job(data, method, query, crop))
+        service.pool.schedule(describing_job(contents, data, query, crop))
         for data, crop in zip(photos, crops, strict=True)
     ]
     try:
@@ -66,6 +74,8 @@ async def identify(service: Service, photos: Sequence[bytes], query: Query, link
     finally:
         for future in futures:
             future.cancel()
+    if any(isinstance(found, Description) and found.view is View.FOLIAGE for found in outcomes):
+        service.check_foliage_described()
     waited = futures[0].waited
     return await service.compute(answer, contents, outcomes, query, links, started=started, waited=waited)
 
@@ -81,9 +91,17 @@ def usable_method(contents: Contents, query: Query) -> Method:
     return method
 
 
-def describing_job(data: bytes, method: Method, query: Query, crop: Box | None) -> partial[Description]:
-    embedder = EMBEDDER if method is Method.COMBINED else None
-    return partial(describe, data, [method], embedder=embedder, crop=crop, outline=query.outline)
+def describing_job(contents: Contents, data: bytes, query: Query, crop: Box | None) -> partial[Description]:
+    method = usable_method(contents, query)
+    return partial(
+        describe,
+        data,
+        [method],
+        embedder=EMBEDDER if method is Method.COMBINED else None,
+        with_picture=contents.indexes[method].needs_pictures,
+        crop=crop,
+        outline=query.outline,
+    )
 
 
 def answer(
@@ -101,7 +119,9 @@ def answer(
         raise _refusal([found for found in outcomes if isinstance(found, LeafidError)])
     searching, method = time.monotonic(), usable_method(contents, query)
     taken_at = next((one.position for one in described if one.position), None)
-    found = predict(contents, [one.descriptors[method] for one in described], query, links, taken_at=taken_at)
+    among, ignored = query.limit.apply(contents)
+    descriptors = [one.descriptors[method] for one in described]
+    found = predict(contents, descriptors, query, links, taken_at=taken_at, among=among)
     now = time.monotonic()
     timing = {
         "queue": 1000 * waited,
@@ -113,7 +133,7 @@ def answer(
     return Answer(
         **dict(found),
         photos=photos,
-        notices=_notices(photos),
+        notices=[*_notices(photos), *ignored],
         timing_ms={stage: round(ms, 2) for stage, ms in timing.items()},
     )
 
@@ -125,19 +145,19 @@ def predict(
     links: Links,
     *,
     taken_at: Position | None = None,
+    among: Collection[int] | None = None,
 ) -> Prediction:
     method = usable_method(contents, query)
     ranges = contents.ranges
     position = (query.position or taken_at) if len(ranges) else None
-    k = len(contents.species) if position else query.k  # a position can raise a species from any rank
-    visual = contents.indexes[method].search(descriptors, k=k, shape_weight=query.shape_weight)
-    located = ranges.apply(visual, position, k=query.k) if position else None
+    weighed = max(query.k, WEIGHED)  # all that count towards a genus
+    k = len(contents.species) if position else weighed  # a position can raise a species from any rank
+    visual = contents.indexes[method].search(descriptors, k=k, shape_weight=query.shape_weight, among=among)
+    located = ranges.apply(visual, position, k=weighed) if position else None
     ranking = located.ranking if located else visual
     results = []
-    for at, (species_id, reference_id) in enumerate(
-        zip(ranking.species_ids, ranking.reference_ids, strict=True)
-    ):
-        species = contents.species[int(species_id)]
+    for at, species_id in enumerate(ranking.species_ids[: query.k].tolist()):
+        species = contents.species[species_id]
         similarities = {
             name: round(float(values[at]), DIGITS) for name, values in ranking.similarities.items()
         }
@@ -153,17 +173,26 @@ def predict(
                 score=round(float(ranking.scores[at]), DIGITS),
                 visual_score=round(float(located.visual_scores[at]), DIGITS) if located else None,
                 location=_occurrence(float(located.weights[at])) if located else None,
-                reference=picture(contents, int(reference_id), links),
+                reference=picture(contents, int(ranking.reference_ids[at]), links),
                 similarities=similarities if query.similarities else None,
             )
         )
-    unknown = round(float(ranking.unknown), DIGITS)
-    if not located:
-        return Prediction(verdict=ranking.verdict, method=method, results=results, unknown=unknown)
+    verdict = located.verdict if located else ranking.verdict
     location = Location(source="request" if query.position else "photo", visual_verdict=visual.verdict)
     return Prediction(
-        verdict=located.verdict, method=method, results=results, unknown=unknown, location=location
+        verdict=verdict,
+        method=method,
+        results=results,
+        genus=None if verdict is Verdict.MATCH else _genus(contents, ranking),
+        unknown=round(float(ranking.unknown), DIGITS),
+        location=location if located else None,
     )
+
+
+def _genus(contents: Contents, ranking: Ranking) -> Genus | None:
+    genera = [known_genus(contents.species[each].name) for each in ranking.species_ids[:WEIGHED].tolist()]
+    found = likely_genus(ranking, genera)
+    return Genus(name=found[0], score=round(found[1], DIGITS)) if found else None
 
 
 def _occurrence(weight: float) -> Occurrence:
@@ -195,6 +224,7 @@ def _photo(index: int, outcome: Description | LeafidError) -> Photo:
         return Photo(index=index, error=ItemError(code=outcome.code, detail=str(outcome)))
     return Photo(
         index=index,
+        view=outcome.view,
         width=outcome.size[0],
         height=outcome.size[1],
         leaves=outcome.leaves,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row
 
-from leafid.core.descriptors import VERSIONS
+from leafid.core.descriptors import INTERIM_VERSIONS, VERSIONS
 from leafid.core.records import Species, State
 from leafid.core.types import Method
 from leafid.search.index import new_index
@@ -37,6 +37,9 @@ class Contents:
         self.members: defaultdict[int, dict[int, None]] = defaultdict(dict)
         """Each species' references, as an ordered set."""
         self.undescribed: dict[Method, set[int]] = {method: set() for method in methods}
+        self.interim: dict[Method, set[int]] = {method: set() for method in methods}
+        """Served by an earlier version's descriptor until their own is there."""
+        self.to_retry: dict[Method, set[int]] = {method: set() for method in methods}
         self.failed: dict[Method, set[int]] = {method: set() for method in methods}
         self.keys: dict[str, keys.Key] = {}
         self.ranges = Ranges({})
@@ -47,7 +50,9 @@ class Contents:
         since = self.revision.number if self.revision else -1
         self.species.update({one.id: one for one in species.changed_since(connection, since)})
         for method in self.indexes:
-            for rows in descriptors.changed_since(connection, since, VERSIONS[method]):
+            for rows in descriptors.changed_since(
+                connection, since, VERSIONS[method], INTERIM_VERSIONS.get(method)
+            ):
                 self._apply(method, rows)
         self.keys = {key.sha256: key for key in keys.list_keys(connection)}
         if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
@@ -55,9 +60,8 @@ class Contents:
         self.revision = now
 
     def _apply(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
-        undescribed, failed = self.undescribed[method], self.failed[method]
         added, removed, shared = [], [], dict[ReferenceEntry, ReferenceEntry]()
-        for reference_id, species_id, state, author, licence, data, problem in rows:
+        for reference_id, species_id, state, author, licence, data, *_ in rows:
             active, old = state == State.ACTIVE, self.references.get(reference_id)
             if old and (not active or old.species_id != species_id):
                 self.members[old.species_id].pop(reference_id, None)
@@ -71,22 +75,42 @@ class Contents:
                 added.append((reference_id, species_id, data))
             else:
                 removed.append(reference_id)
-                if active:
-                    (failed if problem else undescribed).add(reference_id)
         self.indexes[method].remove(removed)
         if added:
             self.indexes[method].add(*zip(*added, strict=True))
-        # Only now, so that nothing counts as described before it can be found.
-        for row in rows if undescribed or failed else ():
-            if row.state != State.ACTIVE or row.data is not None:
-                undescribed.discard(row.id)
-                failed.discard(row.id)
-            elif row.problem:
-                undescribed.discard(row.id)
+        self._note_states(
+            method, rows
+        )  # only now, so that nothing counts as described before it can be found
+
+    def _note_states(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
+        active = [
+            row
+            for row in rows
+            if row.state == State.ACTIVE and (row.data is None or row.problem or row.interim)
+        ]
+        states = (
+            (self.undescribed, {row.id for row in active if row.data is None and not row.problem}),
+            (self.interim, {row.id for row in active if row.interim}),
+            (self.failed, {row.id for row in active if row.problem}),
+            (
+                self.to_retry,
+                {row.id for row in active if row.problem and row.leased_until and not row.interim},
+            ),
+        )
+        for by_method, now in states:
+            by_method[method] |= now
+            if len(by_method[method]) > len(now):
+                by_method[method] -= {row.id for row in rows} - now
 
     @property
     def to_describe(self) -> int:
+        """References that some method cannot find until they are described."""
         return max(map(len, self.undescribed.values()))
+
+    @property
+    def to_upgrade(self) -> int:
+        """References that can be compared with picked leaves, but not yet with foliage."""
+        return max(map(len, self.interim.values()))
 
 
 class Mirror:

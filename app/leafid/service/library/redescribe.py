@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from leafid.core.descriptors import VERSIONS
-from leafid.core.errors import LeafidError, NotFoundError, WorkerFailedError
+from leafid.core.errors import LeafidError, NoLeafError, NotFoundError, OutOfMemoryError, WorkerFailedError
 from leafid.core.progress import Progress, no_progress
 from leafid.core.records import Derived
 from leafid.core.types import Method
@@ -16,6 +16,7 @@ from leafid.service.library.mirror import Mirror
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, Pool
 from leafid.store import descriptors, references
+from leafid.store.descriptors import Failure
 from leafid.vision.pipeline import Description
 
 BATCH_PER_WORKER = 8
@@ -24,47 +25,79 @@ CANDIDATES = 2000
 LEASE_SECONDS = 10
 LEASE_POLL_SECONDS = 0.25
 ATTEMPTS = 3
+RETRY_SECONDS = (5, 3600)
+"""After a failure that may pass: the first wait, and each later one."""
+PASSING = (WorkerFailedError, OutOfMemoryError)
 
 log = logging.getLogger(__name__)
 
 
-def describe_all(mirror: Mirror, pool: Pool, progress: Progress = no_progress) -> None:
-    """Return once no reference lacks its descriptors."""
-    if not (left := mirror.contents.to_describe):
+def describe_all(
+    mirror: Mirror, pool: Pool, progress: Progress = no_progress, *, interim_too: bool = False
+) -> None:
+    """Return once every reference can be found; with `interim_too`, by photos of foliage as well."""
+
+    def missing() -> int:
+        return mirror.contents.to_describe + interim_too * mirror.contents.to_upgrade
+
+    if not (left := missing()):
         return
     with progress(left, "reference") as advance:
         while left:
             if not describe_batch(mirror, pool):  # another process holds the rest
                 time.sleep(LEASE_POLL_SECONDS)
                 mirror.refresh()
-            advance(left - mirror.contents.to_describe)
-            left = mirror.contents.to_describe
+            advance(left - missing())
+            left = missing()
 
 
 def describe_batch(mirror: Mirror, pool: Pool) -> int:
     """Describe one batch, and say how large it was: 0 if nothing is missing, or others hold the rest."""
-    undescribed = mirror.contents.undescribed
-    for method in mirror.methods:
-        wanted = list(islice(undescribed[method], CANDIDATES))
-        if not wanted:
-            continue
-        most = BATCH_PER_WORKER * max(pool.workers, 1)
-        leased = descriptors.lease(
-            mirror.database, wanted, VERSIONS[method], most=most, seconds=LEASE_SECONDS
-        )
-        if leased:
-            methods = [other for other in mirror.methods if not undescribed[other].isdisjoint(leased)]
-            methods = methods or [method]
-            results = _describe(mirror, pool, leased, methods)
-            descriptors.save(mirror.database, results, [VERSIONS[method] for method in methods])
-            mirror.refresh()
-        return len(leased)  # the next method waits, since these batches may bring its descriptors too
+    contents = mirror.contents
+    most = BATCH_PER_WORKER * max(pool.workers, 1)
+    for waiting in (contents.undescribed, contents.interim, contents.to_retry):
+        for method in mirror.methods:
+            if not (wanted := list(islice(waiting[method], CANDIDATES))):
+                continue
+            leased = descriptors.lease(
+                mirror.database, wanted, VERSIONS[method], most=most, seconds=LEASE_SECONDS
+            )
+            if leased:
+                _describe_and_save(mirror, pool, leased, method)
+            if leased or waiting is not contents.to_retry:
+                return len(leased)  # the next method waits, since these batches may bring its descriptors too
     return 0
+
+
+def _describe_and_save(mirror: Mirror, pool: Pool, reference_ids: list[int], method: Method) -> None:
+    contents = mirror.contents
+    methods = [
+        each
+        for each in mirror.methods
+        if each is method or not contents.undescribed[each].isdisjoint(reference_ids)
+    ]
+    outcomes = _describe(mirror, pool, reference_ids, methods)
+    if Method.COMBINED in mirror.methods and Method.COMBINED not in methods:  # the model may find the leaf
+        lost = [one for one, found in outcomes.items() if isinstance(found, NoLeafError)]
+        outcomes |= _describe(mirror, pool, lost, mirror.methods)
+
+    results: dict[int, Derived | Failure] = {}
+    for reference_id, found in outcomes.items():
+        if isinstance(found, Description):
+            results[reference_id] = derived(found)
+        elif not isinstance(found, NotFoundError):  # which means purged meanwhile
+            log.warning("Reference %d is kept, but could not be described: %s", reference_id, found)
+            retry_at = time.time() + RETRY_SECONDS[reference_id in contents.to_retry[method]]
+            results[reference_id] = Failure(str(found), retry_at if isinstance(found, PASSING) else None)
+    # Without the model the cut-out would be worse than the one that is there.
+    with_model = Method.COMBINED in methods
+    descriptors.save(mirror.database, results, [VERSIONS[each] for each in methods], pictures=with_model)
+    mirror.refresh()
 
 
 def _describe(
     mirror: Mirror, pool: Pool, reference_ids: list[int], methods: Sequence[Method]
-) -> dict[int, Derived | str]:
+) -> dict[int, Description | LeafidError]:
     def job_for(reference_id: int) -> partial[Description]:
         with mirror.database.read() as connection:
             data = references.original(connection, reference_id)
@@ -73,12 +106,5 @@ def _describe(
     outcomes: dict[int, Description | LeafidError] = {}
     for _ in range(ATTEMPTS):  # a worker's death may have nothing to do with the picture
         outcomes.update(run_batch(pool, reference_ids, job_for, ahead=pool.workers + 1, background=True))
-        reference_ids = [one for one, found in outcomes.items() if isinstance(found, WorkerFailedError)]
-    results: dict[int, Derived | str] = {}
-    for reference_id, found in outcomes.items():
-        if isinstance(found, Description):
-            results[reference_id] = derived(found)
-        elif not isinstance(found, NotFoundError):  # which means purged meanwhile
-            log.warning("Reference %d is kept, but cannot be searched: %s", reference_id, found)
-            results[reference_id] = str(found)
-    return results
+        reference_ids = [one for one, found in outcomes.items() if isinstance(found, PASSING)]
+    return outcomes

@@ -15,6 +15,7 @@ from leafid.core.settings import Settings
 from leafid.service.intake.files import read_file
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, open_pool
+from leafid.vision.model.networks import SMALL
 from leafid.vision.pipeline import leaf_mask
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def write_masks(
     def job_for(photo: Path) -> partial[Path]:
         return partial(_write_mask, photo, targets[photo], embedder=EMBEDDER, paper_em=paper_em)
 
-    with open_pool(settings, jobs=len(photos)) as pool:
+    with open_pool(settings, jobs=len(photos), networks=[SMALL]) as pool:
         yield from run_batch(pool, photos, job_for, advance)
 
 

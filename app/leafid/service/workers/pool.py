@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -28,6 +28,7 @@ from leafid.core.settings import Settings
 from leafid.core.types import Method
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.worker import Placeholder, load_embedder, run_job
+from leafid.vision.model.networks import BASE, SMALL, Network
 
 EMBEDDER: Any = Placeholder.EMBEDDER
 """As a job's keyword argument, this becomes the worker's loaded model, or None in a pool without one."""
@@ -236,21 +237,23 @@ class Pool:
                     job.future.set_exception(error)
 
 
-def model_for(settings: Settings) -> Path | None:
+def model_for(settings: Settings, networks: Sequence[Network] = (SMALL, BASE)) -> Path | None:
     """The model that the settings' method needs, fetched if need be."""
     if settings.method is not Method.COMBINED:
         return None
     from leafid.vision.model.weights import prepare_model
 
-    return prepare_model(settings.model_dir)
+    return prepare_model(settings.model_dir, networks)
 
 
-def open_pool(settings: Settings, *, jobs: int | None = None) -> Pool:
+def open_pool(
+    settings: Settings, *, jobs: int | None = None, networks: Sequence[Network] = (SMALL, BASE)
+) -> Pool:
     """For a single job, no process is started."""
     workers = settings.workers or usable_cpus()
     if jobs is not None:
         workers = min(workers, jobs) if jobs > 1 else 0
-    return Pool(workers, model=model_for(settings), timeout=settings.job_timeout)
+    return Pool(workers, model=model_for(settings, networks), timeout=settings.job_timeout)
 
 
 def _settle(future: Future[Any], result: Any, error: Exception | None) -> None:

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from leafid.core.errors import LeafidError, TooLargeError
+from leafid.core.errors import LeafidError, OutOfMemoryError
 
 ORPHAN_GRACE_SECONDS = 5
 
@@ -31,7 +31,7 @@ def run_job(job: partial[Any], embedder: object) -> tuple[Any, Exception | None]
     except (LeafidError, OSError) as error:
         return None, error
     except MemoryError:
-        return None, TooLargeError("There is not enough memory for this picture. Send a smaller one.")
+        return None, OutOfMemoryError("There is not enough memory for this picture. Send a smaller one.")
     except Exception:  # a bug; as text, since not every exception can be pickled
         return None, RuntimeError(traceback.format_exc())
 

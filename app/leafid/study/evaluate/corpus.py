@@ -49,15 +49,15 @@ class Corpus:
             species = names.setdefault(picture.species.key, (len(names), picture.species.scientific))
             if isinstance(result, LeafidError):
                 self._failed[row] = picture
-                found: tuple[str | None, int, bool] = (str(result), 0, False)
+                found: tuple[str | None, str | None, int, bool] = (str(result), None, 0, False)
             else:
                 self._keep(row, result)
-                found = (None, result.leaves, result.touches_frame)
+                found = (None, result.view.value, result.leaves, result.touches_frame)
             timings.append({} if isinstance(result, LeafidError) else result.timing_ms)
             known = (picture.specimen, picture.side, picture.capture)
             rows.append((picture.file, *species, *known, is_query, sha256, *found))
         columns = ["file", "species_id", "species", "specimen", "side", "capture", "is_query", "sha256"]
-        self.pictures = pd.DataFrame(rows, columns=[*columns, "error", "leaves", "touches_frame"])
+        self.pictures = pd.DataFrame(rows, columns=[*columns, "error", "view", "leaves", "touches_frame"])
         self.timing_ms = pd.DataFrame(timings, self.pictures.index)
         self._find_groups()
 
@@ -68,7 +68,7 @@ class Corpus:
         self._file.close()
 
     def descriptors(self, name: str) -> list[bytes | None]:
-        """Of a method or a texture variant, for each row; None where describing failed."""
+        """Of a method or variant, by row. None where describing failed; may be empty for foliage."""
         return [self._read(name, row) for row in range(len(self.pictures))]
 
     def cutout(self, row: int, label: str) -> Thumbnail:
@@ -80,11 +80,11 @@ class Corpus:
         return Thumbnail(jpeg, "", self.pictures["file"][row])
 
     def _keep(self, row: int, description: Description) -> None:
-        assert description.thumbnails and description.variants
-        parts = {**description.variants, **vars(description.thumbnails)}
+        assert description.thumbnails
+        parts = {**(description.variants or {}), **vars(description.thumbnails)}
         parts |= {str(method): data for method, data in description.descriptors.items()}
         for name, places in self._places.items():
-            places[row] = self._file.seek(0, os.SEEK_END), self._file.write(parts[name])
+            places[row] = self._file.seek(0, os.SEEK_END), self._file.write(parts.get(name, b""))
 
     def _read(self, name: str, row: int) -> bytes | None:
         if row not in self._places[name]:

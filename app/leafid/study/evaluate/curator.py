@@ -141,6 +141,22 @@ def by_side(scored: pd.DataFrame) -> ReportTable:
     )
 
 
+def by_view(scored: pd.DataFrame) -> ReportTable:
+    rows = []
+    for view, own in scored.groupby(scored["view"].fillna("refused")):
+        matches = own["rank"][own["verdict"] == Verdict.MATCH]
+        verdicts = {"called_match": len(matches) / len(own), "match_is_right": (matches == 1).mean()}
+        rows.append({"view": view, **accuracy(own["rank"]), **verdicts})
+    return ReportTable(
+        "accuracy_by_view",
+        "Accuracy by view",
+        pd.DataFrame(rows),
+        caption="A query is seen as one leaf, which is cut out, or as foliage.",
+        percents=(*SHARES, "called_match", "match_is_right"),
+        wide=True,
+    )
+
+
 def by_references(
     study: Study, scored: pd.DataFrame, species: pd.DataFrame
 ) -> tuple[Block, ReportTable, ReportTable]:
@@ -252,7 +268,7 @@ def unreferenced(apart: pd.DataFrame) -> ReportTable:
 
 
 def every_query(queries: pd.DataFrame) -> ReportTable:
-    frame = queries[["file", "species", "scored", "rank", "answer", "score", "verdict", "error"]]
+    frame = queries[["file", "species", "view", "scored", "rank", "answer", "score", "verdict", "error"]]
     frame = frame.assign(
         rank=frame["rank"].astype("Int64").mask(frame["rank"] == MISS), error=frame["error"].fillna("")
     )

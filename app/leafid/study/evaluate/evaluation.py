@@ -122,6 +122,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         study.main.served[study.main.protocol.known]
     )
     verdicts, sides, overview = curator.verdicts(scored), curator.by_side(scored), _overview(study)
+    views = curator.by_view(scored)
     accuracies = algorithms.accuracies(study)
     time_plot, times = algorithms.timing(study)
     every_species = ReportTable(
@@ -133,7 +134,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
             "What helps, and what to trust",
             "",
             [
-                *(curve, reliability, bands, verdicts, sides, curator.unreferenced(apart), overview),
+                *(curve, reliability, bands, verdicts, views, sides, curator.unreferenced(apart), overview),
                 *(every_species, curator.every_query(queries), curve_table, calibration),
             ],
         ),
@@ -174,6 +175,7 @@ def compile_report(study: Study, name: str, notes: Sequence[str] = (), *, paper_
         "probably_mislabelled": len(probable),
         "doubtful_segmentations": len(segmentations.table.frame),
         "verdicts": _records(verdicts.frame),
+        "views": _records(views.frame),
         "weakest_species": _records(curator.weakest(species).frame),
         "confusions": _records(confusions.table.frame.head(10)),
         "protocols": _records(overview.frame),

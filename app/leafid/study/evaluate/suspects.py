@@ -6,43 +6,56 @@ import numpy as np
 import pandas as pd
 
 from leafid.core.arrays import Floats
-from leafid.core.types import Method
+from leafid.core.types import Method, View
 from leafid.search.histograms import HistogramIndex
-from leafid.study.evaluate.trials import LIKELY, Study
+from leafid.study.evaluate.scorer import Outcomes
+from leafid.study.evaluate.trials import Study
 from leafid.study.report.page import MAX_CARDS, Card, Gallery, ReportTable, Thumbnail
 
-PROBABLE_ODDS = 10
-"""A label is probably wrong where another species is so many times as likely, and likelier than not."""
+PROBABLE_RATIO = 5
+"""A label is probably wrong where a slip explains the picture so many times better."""
+MIN_WITNESSES = 2
+"""Other references of the label. Against a single one, either of the two may be the odd one."""
 OUTLIER = 3.5
 """Robust z-score beyond which a shape is unlike its species (Iglewicz and Hoaglin's rule)."""
 MIN_PEERS = 5
 
 
+def slip_ratios(predictions: Outcomes, species: int) -> Floats:
+    """For each reference, how much better a slip explains the others' answer than its label does.
+
+    A slip is as likely to give any species. So a label is not in doubt for losing to a similar species, as
+    it may across cameras, but only for fitting far worse than one picked at random would. A picture that is
+    like nothing in the library speaks neither for its label nor against it.
+    """
+    own = predictions.true_score + predictions.unknown / species
+    at_random = (1 - own) / max(species - 1, 1)
+    return np.asarray(at_random / np.maximum(own, 1e-9), np.float32)
+
+
 def mislabelled(study: Study) -> Gallery:
-    """References that the others name differently, by the odds of that name against their own."""
+    """References that the others name differently, the likeliest slips first."""
     protocol, predictions = study.check
     corpus, pictures = study.corpus, study.corpus.pictures
     rows = pictures.loc[protocol.queries]
-    floor = np.float32(1e-12)
+    species = pictures["species_id"][protocol.references].nunique()
     rows = rows.assign(
         nearest=predictions.reference,
         score=predictions.score,
         label_score=predictions.true_score,
-        log_odds=np.log10(np.maximum(predictions.score, floor))
-        - np.log10(np.maximum(predictions.true_score, floor)),
+        ratio=slip_ratios(predictions, species),
         disputed=protocol.known & (predictions.species >= 0) & (predictions.rank > 1),
         twin=False,
     )
     for _, copies in rows[rows.groupby("copy_of")["species_id"].transform("nunique") > 1].groupby("copy_of"):
-        for number, species in copies["species_id"].items():
-            other = copies.index[copies["species_id"] != species][0]
+        for number, label in copies["species_id"].items():
+            other = copies.index[copies["species_id"] != label][0]
             # Of two labels for one picture, the one that the other references bear out is not in doubt.
             if rows.at[number, "disputed"] or not copies["disputed"].any():
                 rows.loc[number, ["nearest", "twin", "disputed"]] = [other, True, True]
-    rows["probable"] = rows["twin"] | (
-        rows["log_odds"].ge(np.log10(PROBABLE_ODDS)) & rows["score"].ge(LIKELY)
-    )
-    rows = rows[rows["disputed"]].sort_values(["twin", "probable", "log_odds"], ascending=False)
+    witnesses = rows.groupby("species_id")["group"].transform("nunique") - 1
+    rows["probable"] = rows["twin"] | (rows["ratio"].ge(PROBABLE_RATIO) & witnesses.ge(MIN_WITNESSES))
+    rows = rows[rows["disputed"]].sort_values(["twin", "probable", "ratio"], ascending=False)
     nearest = pictures.loc[rows["nearest"]].set_index(rows.index)
     table = pd.DataFrame(
         {
@@ -92,7 +105,9 @@ def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
     corpus = study.corpus
     rows = corpus.pictures[~corpus.pictures["is_query"]]
     failed = rows["error"].notna()
-    oddness = _oddness(study, rows[~failed & ~rows.index.isin(mislabelled)]).reindex(rows.index)
+    oddness = _oddness(study, rows[(rows["view"] == View.LEAF) & ~rows.index.isin(mislabelled)]).reindex(
+        rows.index
+    )
     signs = {
         "shape unlike its species": oddness > OUTLIER,
         "several leaves": rows["leaves"] > 1,

@@ -37,7 +37,8 @@ class TextureScorer:
         self._slots = np.full((len(protocols), len(pictures)), GONE, np.int32)
         for slots, protocol in zip(self._slots, protocols, strict=True):
             slots[protocol.references] = self._species[protocol.references]
-        self._described = pictures["error"].isna().to_numpy()
+        self._described = np.asarray(next(iter(rings.values())).any(axis=1))
+        self._slots[:, ~self._described] = GONE
         self.rows = sorted(set().union(*self._scored))
         """The pictures that some protocol scores."""
 
@@ -59,14 +60,15 @@ class TextureScorer:
                 if row in scored and self._described[row]:
                     slots = np.where(same_group, np.int32(GONE), self._slots[protocol])
                     best = np.array([best_per_species(each, slots, species)[0] for each in variants])
-                    ranks[number, protocol] = 1 + np.argmax(best_first(best) == own, axis=1)
+                    if np.isfinite(best[0, own]):
+                        ranks[number, protocol] = 1 + np.argmax(best_first(best) == own, axis=1)
         return ranks
 
 
 def ring_matrix(descriptors: Sequence[bytes | None]) -> Bytes:
     """The texture part of each descriptor, and zeros for a missing one."""
     matrix = np.zeros(
-        (len(descriptors), max(len(each or b"") for each in descriptors) - SHAPE_BYTES), np.uint8
+        (len(descriptors), max(1, *(len(each or b"") - SHAPE_BYTES for each in descriptors))), np.uint8
     )
     for row, descriptor in enumerate(descriptors):
         if descriptor:

@@ -1,4 +1,4 @@
-"""The `combined` descriptor: what the model makes of the cut-out leaf, with its form and histograms."""
+"""The descriptor of a cut-out leaf: what the small model makes of it, with its form and histograms."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,8 @@ from leafid.core.arrays import Floats, Mask, Rgb
 from leafid.vision.describe.form import form_measures
 from leafid.vision.describe.pose import Pose
 from leafid.vision.masks import as_bytes
-from leafid.vision.model.embedder import PATCH, Embedder
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.networks import PATCH
 from leafid.vision.segment.survey import Cutout
 
 GRID = 14
@@ -16,10 +17,8 @@ TOKEN_STEPS = 400  # byte steps for a length of 1
 FORM_STEPS = 32
 
 
-def combined_descriptor(
-    leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, embedder: Embedder
-) -> bytes:
-    """COMBINED_BYTES bytes: the model's tokens, the form measures, then `histograms` as given.
+def cutout_descriptor(leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, embedder: Embedder) -> bytes:
+    """CUTOUT_BYTES bytes: the model's tokens, the form measures, then `histograms` as given.
 
     The tokens are the class token and the leaf-weighted patch mean of each kept block (DINOv2; Oquab et al.
     2024). Nothing is projected yet, so that new fusion weights need no picture decoded again.
@@ -28,7 +27,7 @@ def combined_descriptor(
     # The model sees the leaf's patches and six of the white ones, which keep it sure of what is backdrop.
     wanted = cover > 0.005
     wanted[[0, GRID // 2, -1], :: GRID - 1] = True
-    tokens = embedder.tokens(picture, as_bytes(wanted))
+    tokens = embedder.small.tokens(picture, as_bytes(wanted))
     pooled = np.stack([tokens[:, 0], (cover[wanted] + 1e-6) @ tokens[:, 1:]], axis=1)
     pooled *= TOKEN_STEPS / np.linalg.norm(pooled, axis=-1, keepdims=True)
     values = np.concatenate([pooled.ravel(), FORM_STEPS * form_measures(blade, leaf.mask, pose)])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import cv2
@@ -10,17 +10,36 @@ import numpy as np
 
 from leafid.core.arrays import Floats, Mask, Rgb, shipped_weights
 from leafid.core.errors import ModelUnavailableError
-from leafid.vision.model.weights import WITHOUT_MODEL
-
-PATCH = 14
+from leafid.vision.model.networks import BASE, GRID, PATCH, SMALL
+from leafid.vision.model.weights import WITHOUT_MODEL, graph_file
 
 
 class Embedder:
-    """The model in one process, on one thread."""
+    """The models in one process. Each is loaded when it is first used."""
 
-    def __init__(self, path: Path, learned: Mapping[str, Floats] | None = None) -> None:
-        """`learned` holds the project's own weights on top of the model; by default the shipped ones."""
+    def __init__(self, cache: Path, learned: Mapping[str, Floats] | None = None) -> None:
+        """`learned` holds the project's own weights on top of the models; by default the shipped ones."""
         self.learned = shipped_weights("leafid.vision") if learned is None else learned
+        self._cache = cache
+
+    @property
+    def has_base(self) -> bool:
+        """Segmenting alone does not fetch it."""
+        return graph_file(self._cache, BASE).exists()
+
+    @cached_property
+    def small(self) -> "Session":
+        return Session(graph_file(self._cache, SMALL))
+
+    @cached_property
+    def base(self) -> "Session":
+        return Session(graph_file(self._cache, BASE))
+
+
+class Session:
+    """One graph, run on one thread."""
+
+    def __init__(self, path: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
         import onnxruntime
 
@@ -36,7 +55,7 @@ class Embedder:
             ) from error
 
     def tokens(self, rgb: Rgb, wanted: Mask | None = None) -> Floats:
-        """Blocks × (class token, then patches by row) × 384, for a picture whose sides are multiples of 14.
+        """Blocks × (class token, then patches by row) × width, for a picture whose sides are multiples of 14.
 
         With `wanted`, a value for each patch, the model sees only the patches that it marks.
         """
@@ -53,8 +72,8 @@ class Embedder:
 
 
 @lru_cache(maxsize=128)
-def _interpolation(count: int, trained: int = 37) -> Floats:
-    """count × trained: the bicubic weights that stretch the trained grid of positions, as torch does."""
+def _interpolation(count: int) -> Floats:
+    """count × GRID: the bicubic weights that stretch the trained grid of positions, as torch does."""
     return np.asarray(
-        cv2.resize(np.eye(trained, dtype=np.float32), (trained, count), interpolation=cv2.INTER_CUBIC)
+        cv2.resize(np.eye(GRID, dtype=np.float32), (GRID, count), interpolation=cv2.INTER_CUBIC)
     )

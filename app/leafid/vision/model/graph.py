@@ -1,9 +1,9 @@
-"""DINOv2-small as an ONNX graph, assembled from its published weights so that torch is not needed.
+"""DINOv2 as an ONNX graph, assembled from its published weights so that torch is not needed.
 
 The graph takes any set of patches, so that those of the backdrop can be left out, which makes it fast.
 `patches` is tokens × 588 (14 × 14 × RGB, 0 to 255) and `places` numbers their cells in a grid. `down` and
 `across` interpolate the trained positions to that grid.
-`tokens` is len(BLOCKS) × (1 + tokens) × 384, the class token first, each after the final layer norm.
+`tokens` is blocks × (1 + tokens) × width, the class token first, each after the final layer norm.
 """
 
 from collections.abc import Mapping
@@ -14,11 +14,9 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from leafid.core.arrays import Floats
+from leafid.vision.model.networks import GRID, Network
 
-BLOCKS = (6, 8, 10, 12)
-WIDTH = 384
-HEADS = 6
-GRID = 37
+HEAD_WIDTH = 64
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 PIXEL_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 # Seven bits: a CPU without VNNI saturates on eight, and descriptors must agree across machines.
@@ -26,7 +24,8 @@ WEIGHT_LEVELS = 63
 
 
 class _Graph:
-    def __init__(self, weights: Mapping[str, Floats], *, quantise: bool) -> None:
+    def __init__(self, network: Network, weights: Mapping[str, Floats], *, quantise: bool) -> None:
+        self.network = network
         self.weights = weights
         self.quantise = quantise
         self.nodes: list[onnx.NodeProto] = []
@@ -51,8 +50,8 @@ class _Graph:
     def norm(self, x: str, scale: Floats, shift: Floats) -> str:
         return self.op("LayerNormalization", x, scale, shift, epsilon=1e-6)
 
-    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
-        if not self.quantise:
+    def linear(self, x: str, weight: Floats, bias: Floats, *, exact: bool = False) -> str:
+        if exact or not self.quantise:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
         step = np.abs(weight).max(axis=1) / WEIGHT_LEVELS + np.float32(1e-20)
         levels = np.rint(weight.T / step).astype(np.int8)
@@ -71,42 +70,45 @@ class _Graph:
     def residual(self, x: str, branch: str, layer: str, gain: str) -> str:
         weight, bias = self.pair(layer)
         factor = self.weights[f"{gain}.lambda1"]
-        return self.op("Add", x, self.linear(branch, weight * factor[:, None], bias * factor))
+        exact = layer in self.network.float_layers
+        return self.op("Add", x, self.linear(branch, weight * factor[:, None], bias * factor, exact=exact))
 
     def block(self, x: str, name: str) -> str:
+        width = self.network.width
         parts = [self.pair(f"{name}.attention.attention.{part}") for part in ("query", "key", "value")]
         weight, bias = (np.concatenate(column) for column in zip(*parts, strict=True))
         packed = self.normed_linear(x, f"{name}.norm1", weight, bias)
         query, key, value = (
-            self.op("Slice", packed, np.array([start]), np.array([start + WIDTH]), np.array([2]))
-            for start in range(0, 3 * WIDTH, WIDTH)
+            self.op("Slice", packed, np.array([start]), np.array([start + width]), np.array([2]))
+            for start in range(0, 3 * width, width)
         )
-        attended = self.op("MultiHeadAttention", query, key, value, fused=True, num_heads=HEADS)
+        attended = self.op("MultiHeadAttention", query, key, value, fused=True, num_heads=width // HEAD_WIDTH)
         x = self.residual(x, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
         hidden = self.op("Gelu", self.normed_linear(x, f"{name}.norm2", *self.pair(f"{name}.mlp.fc1")))
         return self.residual(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
 
-def build_graph(weights: Mapping[str, Floats], *, quantise: bool = True) -> bytes:
+def build_graph(network: Network, weights: Mapping[str, Floats], *, quantise: bool = True) -> bytes:
     """The serialised ONNX model, from the arrays of the published safetensors file.
 
     With `quantise`, linear layers have 7-bit weights and 8-bit activations.
     """
-    graph = _Graph(weights, quantise=quantise)
+    width = network.width
+    graph = _Graph(network, weights, quantise=quantise)
     kernel, bias = graph.pair("embeddings.patch_embeddings.projection")
     kernel = kernel.transpose(0, 2, 3, 1) / PIXEL_SPREAD
     bias = bias - (kernel * PIXEL_MEAN).sum(axis=(1, 2, 3))
-    x = graph.op("MatMul", "patches", (kernel.reshape(WIDTH, -1) / 255).T)
-    trained = weights["embeddings.position_embeddings"][0, 1:].reshape(GRID, GRID * WIDTH)
-    rows = graph.op("Reshape", graph.op("MatMul", "down", trained), np.array([-1, GRID, WIDTH]))
-    grid = graph.op("Reshape", graph.op("MatMul", "across", rows), np.array([-1, WIDTH]))
+    x = graph.op("MatMul", "patches", (kernel.reshape(width, -1) / 255).T)
+    trained = weights["embeddings.position_embeddings"][0, 1:].reshape(GRID, GRID * width)
+    rows = graph.op("Reshape", graph.op("MatMul", "down", trained), np.array([-1, GRID, width]))
+    grid = graph.op("Reshape", graph.op("MatMul", "across", rows), np.array([-1, width]))
     x = graph.op("Add", graph.op("Add", x, bias), graph.op("Gather", grid, "places"))
     first = weights["embeddings.cls_token"][0] + weights["embeddings.position_embeddings"][0, :1]
     x = graph.op("Unsqueeze", graph.op("Concat", first, x, axis=0), np.array([0]))
     kept = []
-    for number in range(1, BLOCKS[-1] + 1):
+    for number in range(1, network.blocks[-1] + 1):
         x = graph.block(x, f"encoder.layer.{number - 1}")
-        if number in BLOCKS:
+        if number in network.blocks:
             kept.append(graph.norm(x, *graph.pair("layernorm")))
     graph.nodes.append(helper.make_node("Concat", kept, ["tokens"], axis=0))
 
@@ -116,14 +118,14 @@ def build_graph(weights: Mapping[str, Floats], *, quantise: bool = True) -> byte
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
-            "dinov2-small",
+            network.name,
             [
                 port("patches", "n", 588),
                 port("down", "rows", GRID),
                 port("across", "columns", GRID),
                 helper.make_tensor_value_info("places", TensorProto.INT64, ["n"]),
             ],
-            [port("tokens", len(BLOCKS), "m", WIDTH)],
+            [port("tokens", len(network.blocks), "m", width)],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],

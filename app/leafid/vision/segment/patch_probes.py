@@ -12,7 +12,8 @@ import numpy as np
 from leafid.core.arrays import Floats, Mask, Rgb
 from leafid.vision.decode.resize import resize, shrink
 from leafid.vision.masks import as_bytes, disk, filled, outlines
-from leafid.vision.model.embedder import PATCH, Embedder
+from leafid.vision.model.embedder import Embedder
+from leafid.vision.model.networks import PATCH
 
 PATCHES = 196
 PIXEL_SIDE = 256
@@ -23,7 +24,7 @@ def patch_tokens(rgb: Rgb, embedder: Embedder) -> Floats:
     """Rows × columns × blocks × 384, each of unit length."""
     aspect = np.clip(rgb.shape[1] / rgb.shape[0], 0.25, 4)
     columns, rows = round(np.sqrt(PATCHES * aspect)), round(np.sqrt(PATCHES / aspect))
-    tokens = embedder.tokens(resize(rgb, columns * PATCH, rows * PATCH))[:, 1:]
+    tokens = embedder.small.tokens(resize(rgb, columns * PATCH, rows * PATCH))[:, 1:]
     tokens = tokens / np.linalg.norm(tokens, axis=-1, keepdims=True)
     return np.asarray(tokens.transpose(1, 0, 2).reshape(rows, columns, len(tokens), -1))
 

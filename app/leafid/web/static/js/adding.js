@@ -122,7 +122,7 @@ export function addingView() {
       chooser(".primary", "picture", "Choose pictures", { accept: PICTURES, multiple: true }, start),
       chooser("", "folder", "Choose a folder", { webkitdirectory: true }, start),
     ),
-    h("p.soft.small", {}, h("span.pointer-only", {}, "Or drop them here. "), "One leaf to a picture. Check each outline below."),
+    h("p.soft.small", {}, h("span.pointer-only", {}, "Or drop them here. "), "One species to a picture: a leaf, a twig or foliage. Check each below."),
   );
   acceptDrops(zone, start);
   return h("div.stack", {}, h("div.card.adding", {}, h("div.stack.tight", {}, name, problem), zone), report, added);

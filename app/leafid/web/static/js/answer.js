@@ -31,7 +31,8 @@ function verdict(answer) {
   const words = VERDICTS[answer.verdict];
   const [best] = answer.results;
   const name = h("span.latin", {}, best.species);
-  const headline = { match: name, uncertain: ["Perhaps ", name] }[answer.verdict];
+  const genus = answer.genus && ["Probably a species of ", h("span.latin", {}, answer.genus.name)];
+  const headline = { match: name, uncertain: genus ?? ["Perhaps ", name] }[answer.verdict];
   return banner(
     answer.verdict,
     words.icon,
@@ -98,8 +99,10 @@ function workings(answer, waitedMs) {
 function remarks({ notices, photos, verdict, location }) {
   const cutOff = verdict !== "match" && photos.some((photo) => photo.touches_frame);
   const doubted = location && location.visual_verdict !== verdict;
+  const foliage = verdict === "uncertain" && photos.every((photo) => photo.view !== "leaf");
   return [
     ...notices,
+    foliage && "Add a closer photo of one leaf. A fallen one on plain paper often tells the most.",
     cutOff && "The leaf reaches the edge of the photo. A photo of the whole leaf is more reliable.",
     doubted && "The photo alone gave a match, but a similar species is recorded closer to here.",
   ].filter(Boolean);

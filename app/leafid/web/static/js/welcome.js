@@ -8,8 +8,8 @@ import { count } from "./format.js";
 import { toast } from "./notices.js";
 
 const TIPS = [
-  ["leaf", "One leaf", "Lay it flat on plain paper."],
-  ["frame", "All of it", "Fill the frame, from straight above."],
+  ["leaf", "A leaf or a twig", "On the plant, or flat on plain paper."],
+  ["frame", "Up close", "Fill the middle of the frame with one plant."],
   ["sun", "Even light", "Shade is better than sun or flash."],
 ];
 
