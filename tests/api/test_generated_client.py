@@ -101,8 +101,15 @@ def test_errors_are_problems(call, generated, server):
     refused = identify(b"")
     assert (refused.status_code, refused.parsed.code) == (422, "unreadable_image")
     key = f"Authorization: Bearer {ADMIN_TOKEN}\r\n"
-    with server.start_upload("/identify", 10**6, bytes(10**6 - 1), key):  # it holds all the room for uploads
-        busy = eventually(lambda: (response := identify(leaf(OVAL, 0))).status_code == 503 and response)
+
+    def while_full():
+        """An unfinished upload holds all the room, unless it came second."""
+        with server.start_upload("/identify", 10**6, bytes(10**6 - 1), key):
+            server.client.get("/healthz")
+            response = identify(leaf(OVAL, 0))
+        return response.status_code == 503 and response
+
+    busy = eventually(while_full)
     assert isinstance(busy.parsed, generated("models").Problem)
     assert (busy.parsed.code, busy.headers["Retry-After"]) == ("busy", "1")
 

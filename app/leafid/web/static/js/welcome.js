@@ -8,7 +8,7 @@ import { count } from "./format.js";
 import { toast } from "./notices.js";
 
 const TIPS = [
-  ["leaf", "A leaf or a twig", "On the plant, or flat on plain paper."],
+  ["leaf", "A leaf or a twig", "Lay it flat on plain paper, or leave it on the plant."],
   ["frame", "Up close", "Fill the middle of the frame with one plant."],
   ["sun", "Even light", "Shade is better than sun or flash."],
 ];
