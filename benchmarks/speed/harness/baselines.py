@@ -105,7 +105,7 @@ class PlainPaper:
 
 def segment(picture):
     """EM on saturation and value. The leaf is the cluster that is rarer along the frame."""
-    pixels = cv2.cvtColor(picture, cv2.COLOR_BGR2HSV)[..., 1:].reshape(-1, 2).astype(np.float32)
+    pixels = cv2.cvtColor(picture, cv2.COLOR_BGR2HSV)[..., 1:].reshape(-1, 2).astype(np.float64)
     mixture = GaussianMixture(2, covariance_type="diag", random_state=0)
     clusters = mixture.fit_predict(pixels).reshape(picture.shape[:2])
     frame = np.concatenate([clusters[0], clusters[-1], clusters[:, 0], clusters[:, -1]])
