@@ -12,7 +12,7 @@ from leafid.study.evaluate.scorer import Outcomes
 from leafid.study.evaluate.trials import Study
 from leafid.study.report.page import MAX_CARDS, Card, Gallery, ReportTable, Thumbnail
 
-PROBABLE_RATIO = 5
+PROBABLE_RATIO = 4
 """A label is probably wrong where a slip explains the picture so many times better."""
 MIN_WITNESSES = 2
 """Other references of the label. Against a single one, either of the two may be the odd one."""
@@ -25,10 +25,9 @@ def slip_ratios(predictions: Outcomes, species: int) -> Floats:
     """For each reference, how much better a slip explains the others' answer than its label does.
 
     A slip is as likely to give any species. So a label is not in doubt for losing to a similar species, as
-    it may across cameras, but only for fitting far worse than one picked at random would. A picture that is
-    like nothing in the library speaks neither for its label nor against it.
+    it may across cameras, but only for fitting far worse than one picked at random would.
     """
-    own = predictions.true_score + predictions.unknown / species
+    own = predictions.true_score
     at_random = (1 - own) / max(species - 1, 1)
     return np.asarray(at_random / np.maximum(own, 1e-9), np.float32)
 
