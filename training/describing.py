@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leafid.core.arrays import Floats
 from leafid.core.errors import NoLeafError
-from leafid.vision.views import CLEAR_LEAF, Subject, choose_view, leaf_probability, subject_of
+from leafid.vision.views import Subject, choose_view, is_clear_leaf, subject_of
 from training.gates import learn_leaf_gate, learn_subject_gate
 from training.material import GROUPS, Example, first_of_each, observe
 from training.runner import StepRunner
@@ -38,7 +38,7 @@ def describe_all(
     ]
 
     def is_clear(picture: Example) -> bool:
-        return picture.is_plain and leaf_probability(picture.cutout, leaf_gates[picture.group]) >= CLEAR_LEAF
+        return is_clear_leaf(picture, leaf_gates[picture.group])
 
     real = [each for each in pictures if not each.copy]
     picked = [each for each in real if each.subject is Subject.ONE_LEAF]

@@ -36,7 +36,11 @@ class Evaluator:
         groups: Sequence[int] = range(GROUPS),
         source: str = "",
     ) -> Iterator[tuple[Index, list[Ask]]]:
-        """Each library with one group's queries, under weights that have seen neither it nor `source`."""
+        """Each library with one group's queries, under weights that have not seen its species.
+
+        The projection has not seen `source` either. With OTHER_SOURCES, the calibration leaves out the
+        queries' source in place of their group.
+        """
         for group in groups:
             projections = self.weights.projections
             projection = projections.get(Fold(group, source)) or projections[Fold(source=source)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from leafid.core.arrays import Floats
+from leafid.core.arrays import ZERO_BYTE, Floats
 from leafid.core.descriptors import CUTOUT_PARTS, PICTURE_BYTES, PICTURE_STEPS
 from leafid.search.rows import as_matrix
 from leafid.vision.views import Subject
@@ -42,9 +42,9 @@ def learn_leaf_gate(pictures: Sequence[Example]) -> Floats:
 
 def learn_subject_gate(pictures: Sequence[Example]) -> Floats:
     pictures = [each for each in pictures if each.centre]
-    real = (as_matrix([each.centre for each in pictures]).astype(np.float32) - 128) / PICTURE_STEPS
+    real = (as_matrix([each.centre for each in pictures]).astype(np.float32) - ZERO_BYTE) / PICTURE_STEPS
     unrelated = np.random.default_rng(0).normal(0, PICTURE_BYTES**-0.5, (UNRELATED, PICTURE_BYTES))
     subjects = [*(each.subject for each in pictures), *[Subject.NO_LEAVES] * UNRELATED]
     model = LogisticRegression(C=10, max_iter=300).fit(np.vstack([real, unrelated]), subjects)
     weights = model.coef_.T / PICTURE_STEPS
-    return np.vstack([weights, model.intercept_ - 128 * weights.sum(axis=0)]).astype(np.float32)
+    return np.vstack([weights, model.intercept_ - ZERO_BYTE * weights.sum(axis=0)]).astype(np.float32)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from leafid.core.errors import AccessError
-from leafid.service.access import Key, Links
+from leafid.service.access import Key, Links, public_links
 from leafid.service.runtime import Service
 
 MAX_ID = 2**31 - 1
@@ -21,8 +21,8 @@ ServiceDep = Annotated[Service, Depends(_service)]
 
 
 async def _links(request: Request, service: ServiceDep) -> Links:
-    base = (service.settings.public_url or str(request.base_url)).rstrip("/")
-    return Links(base, request.state.key if service.settings.require_key else None)
+    signer = request.state.key if service.settings.require_key else None
+    return public_links(service.settings, request_url=str(request.base_url), signer=signer)
 
 
 async def _caller(request: Request) -> Key:

@@ -37,6 +37,7 @@ class UploadRoute(APIRoute):
             return handle
         model: Any = self.body_field.field_info.annotation
         fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        most_files = {name: most for name, field in fields.items() if (most := _most_files(field))}
 
         async def handle_upload(request: Request) -> Response:
             if not (self.raw_body or _content_type(request)[0] == MULTIPART):
@@ -44,7 +45,7 @@ class UploadRoute(APIRoute):
             service = request.app.state.service
             service.check_room()
             request.state.body_limit = service.settings.max_upload_mb * MEGABYTE
-            return await handle(_ReadRequest(request, await _read_form(request, fields)))
+            return await handle(_ReadRequest(request, await _read_form(request, fields, most_files)))
 
         return handle_upload
 
@@ -60,8 +61,9 @@ def content(file: datastructures.UploadFile) -> bytes:
     return cast(io.BytesIO, getattr(file.file, "_file", file.file)).getvalue()
 
 
-async def _read_form(request: Request, fields: dict[str, FieldInfo]) -> datastructures.FormData:
-    most_files = {name: _most_files(field) for name, field in fields.items() if _most_files(field)}
+async def _read_form(
+    request: Request, fields: dict[str, FieldInfo], most_files: dict[str, int]
+) -> datastructures.FormData:
     required = next(iter(most_files))
     files: list[Part] = []
     texts: defaultdict[str, list[str]] = defaultdict(list)

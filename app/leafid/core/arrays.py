@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and the arrays that ship with the code."""
+"""Names for the array types in signatures, and arrays as they are stored and shipped."""
 
 from functools import cache
 from importlib.resources import files
@@ -15,6 +15,14 @@ Mask = NDArray[np.uint8]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+
+ZERO_BYTE = 128
+"""What a descriptor stores for 0, where its values have a sign."""
+
+
+def signed_bytes(steps: Floats) -> bytes:
+    """A byte for each value, rounded and clipped to -128…127."""
+    return bytes(np.rint(steps + ZERO_BYTE).clip(0, 255).astype(np.uint8))
 
 
 @cache

@@ -1,12 +1,16 @@
 """Value types that several parts share. Importing this is cheap: NumPy is not loaded."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Method(StrEnum):
     COMBINED = "combined"
     HISTOGRAMS = "histograms"
+
+
+MethodName = Literal["combined", "histograms"]
+"""A `Method` as users of the Python API type it."""
 
 
 class View(StrEnum):

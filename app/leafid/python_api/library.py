@@ -14,8 +14,9 @@ from pydantic import SecretStr
 from leafid.core.errors import InputError, NotReadyError
 from leafid.core.records import Reference
 from leafid.core.settings import Settings, load_settings
+from leafid.core.types import MethodName
 from leafid.python_api.images import ImageSource, PathName, file_bytes, listed, path_of
-from leafid.service.access import Links
+from leafid.service.access import public_links
 from leafid.service.fields import IdentifyOptions, NewReferenceFields, checked
 from leafid.service.identify.answers import Answer
 from leafid.service.identify.photos import identify
@@ -27,7 +28,6 @@ from leafid.service.runtime import Service
 from leafid.service.workers.pool import open_pool
 from leafid.store.schema import open_database
 
-MethodName = Literal["combined", "histograms"]
 Crop = tuple[float, float, float, float]
 
 T = TypeVar("T")
@@ -151,7 +151,7 @@ class Library:
             similarities=similarities,
         )
         query, photos = options.query(), [file_bytes(image) for image in listed(images)]
-        links = Links((self._settings.public_url or "").rstrip("/"))
+        links = public_links(self._settings)
 
         async def rank(service: Service) -> Answer:
             await service.compute(describe_all, service.mirror, service.pool)

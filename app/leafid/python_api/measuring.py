@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, MeasureOptions
 from leafid.core.settings import load_settings
+from leafid.core.types import MethodName
 from leafid.python_api.images import ImageSource, file_bytes, is_one, listed, path_of
 from leafid.service.measure.files import MeasureJob, measure_jobs, plan
 from leafid.service.measure.pages import measure_upload, rows
@@ -65,9 +66,7 @@ def _numbered_job(number: int, source: ImageSource) -> MeasureJob:
     return MeasureJob(path, str(path)) if path else MeasureJob(file_bytes(source), str(number))
 
 
-def segment(
-    image: ImageSource, *, method: Literal["combined", "histograms"] | None = None
-) -> list[NDArray[np.bool_]]:
+def segment(image: ImageSource, *, method: MethodName | None = None) -> list[NDArray[np.bool_]]:
     """A height × width mask for each leaf in the upright picture, stalk included, the main one first.
 
     `histograms` needs a plain backdrop and no model. The default is LEAFID_METHOD.

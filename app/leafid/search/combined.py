@@ -14,7 +14,7 @@ from leafid.search.cutouts import CROWDING, CutoutSearch
 from leafid.search.pictures import PictureSearch, picture_vectors
 from leafid.search.projection import DESCRIPTORS, Projection, shipped_projection
 from leafid.search.ranking import Ranking, best_first
-from leafid.search.rows import as_matrix
+from leafid.search.rows import as_matrix, split_empty
 from leafid.search.vectors import VectorTable
 
 CUTOUT_WEIGHT = {True: 3.0, False: 1.0}
@@ -111,11 +111,11 @@ class CombinedIndex:
         parts: Sequence[bytes],
     ) -> None:
         """A reference whose part is empty leaves the table."""
-        table.remove([each for each, part in zip(reference_ids, parts, strict=True) if not part])
-        if kept := [at for at, part in enumerate(parts) if part]:
-            own = [parts[at] for at in kept]
-            vectors = self._projection(as_matrix(own)) if table is self.cutouts else picture_vectors(own)
-            table.add([reference_ids[at] for at in kept], [species_ids[at] for at in kept], vectors)
+        empty, (reference_ids, species_ids, parts) = split_empty(reference_ids, species_ids, parts)
+        table.remove(empty)
+        if parts:
+            vectors = self._projection(as_matrix(parts)) if table is self.cutouts else picture_vectors(parts)
+            table.add(reference_ids, species_ids, vectors)
 
 
 def _leaders(strengths: Floats, k: int) -> Ints:

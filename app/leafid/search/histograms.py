@@ -9,7 +9,7 @@ from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
 from leafid.search.ranking import Ranking, best_first, best_per_species
-from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix
+from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix, split_empty
 
 
 @njit(cache=True, nogil=True)
@@ -51,14 +51,13 @@ class HistogramIndex:
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
-        self._rows.remove(each for each, data in zip(reference_ids, descriptors, strict=True) if not data)
-        if kept := [
-            at for at, data in enumerate(descriptors) if data
-        ]:  # foliage may have no leaf to describe
-            slots = self._rows.slots_for([species_ids[at] for at in kept])
-            self._rows.add(
-                [reference_ids[at] for at in kept], slots, as_matrix([descriptors[at] for at in kept])
-            )
+        """A reference whose descriptor is empty leaves the index: foliage may have no leaf to describe."""
+        empty, (reference_ids, species_ids, descriptors) = split_empty(
+            reference_ids, species_ids, descriptors
+        )
+        self._rows.remove(empty)
+        if descriptors:
+            self._rows.add(reference_ids, self._rows.slots_for(species_ids), as_matrix(descriptors))
 
     def remove(self, reference_ids: Iterable[int]) -> None:
         self._rows.remove(reference_ids)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.core.arrays import Floats, Ints
+from leafid.core.arrays import ZERO_BYTE, Floats, Ints
 from leafid.core.descriptors import PICTURE_BYTES
 from leafid.core.types import View
 from leafid.search.projection import Vectors, quantised, unit
@@ -22,7 +22,7 @@ SAME_VIEW_HANDICAP = {View.FOLIAGE: 0.41, View.LEAF: 0.25}
 
 def picture_vectors(pictures: Sequence[bytes]) -> Vectors:
     """n × PICTURE_BYTES, at the length UNIT."""
-    return quantised(as_matrix(pictures).astype(np.float32) - 128)
+    return quantised(as_matrix(pictures).astype(np.float32) - ZERO_BYTE)
 
 
 class PictureSearch:

@@ -9,11 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from leafid.core.arrays import Floats, Ints
-from leafid.search.projection import (
-    UNIT,
-    Vectors,
-    quantised,
-)
+from leafid.search.projection import UNIT, Vectors, quantised
 from leafid.search.ranking import best_per_species
 from leafid.search.rows import GONE, Rows, Slots, Snapshot
 
@@ -80,11 +76,9 @@ class Scan:
         return self.snapshot.data.view(np.int16)
 
     def tightness(self, slots: Ints) -> Floats:
-        """Up to 1: how alike a species' references are, which tells how near a true match should come."""
-        lengths = np.zeros(len(slots))
-        compared = self.counts[slots] > 0
-        lengths[compared] = np.linalg.norm(self.sums[slots[compared]], axis=1)
-        return np.asarray(lengths / (UNIT * np.maximum(self.counts[slots], 1)), np.float32)
+        """Up to 1: how alike each compared species' references are, and so how near a match should come."""
+        lengths = np.linalg.norm(self.sums[slots], axis=1)
+        return np.asarray(lengths / (UNIT * self.counts[slots]), np.float32)
 
 
 class VectorTable:
@@ -92,7 +86,7 @@ class VectorTable:
 
     def __init__(self, length: int, slot_of: dict[int, int], *, crowding: float = 0) -> None:
         """`crowding` is taken off for each e-fold of references, which offer more accidental likenesses."""
-        self._length, self._crowding = length, crowding
+        self._crowding = crowding
         self._rows = Rows(slot_of)
         none = (0, length)
         self._means = _Means(np.zeros(none, np.int64), np.zeros(0, np.int64), np.zeros(none, np.int16))

@@ -81,6 +81,11 @@ class Links:
         return f"{url}?grant={_grant(self.signer, expiry, reference_id)}"
 
 
+def public_links(settings: Settings, *, request_url: str = "", signer: Key | None = None) -> Links:
+    """Under LEAFID_PUBLIC_URL, else under the address that was asked, else as bare paths."""
+    return Links((settings.public_url or request_url).rstrip("/"), signer)
+
+
 def grant_is_good(grant: str, reference_id: int, live_keys: Iterable[Key]) -> bool:
     parts = _GRANT.fullmatch(grant)
     if not parts or int(parts[2]) < time.time():

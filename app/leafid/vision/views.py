@@ -51,7 +51,7 @@ class Observations(Protocol):
 
 def choose_view(seen: Observations, gates: Mapping[str, Floats], *, with_picture: bool) -> Combined:
     """`with_picture` describes a clear leaf with the larger model too, so that it compares with foliage."""
-    if seen.is_plain and leaf_probability(seen.cutout, gates) >= CLEAR_LEAF:
+    if is_clear_leaf(seen, gates):
         return Combined(seen.cutout, seen.window if with_picture else b"")
     subject = subject_of(seen.centre, gates)
     if subject is Subject.NO_LEAVES:
@@ -59,6 +59,11 @@ def choose_view(seen: Observations, gates: Mapping[str, Floats], *, with_picture
     if subject is Subject.ONE_LEAF and seen.cutout:
         return Combined(seen.cutout, seen.window, clear=False)
     return Combined(b"", seen.centre, clear=False)
+
+
+def is_clear_leaf(seen: Observations, gates: Mapping[str, Floats]) -> bool:
+    """Whether it is one picked leaf beyond doubt, which the smaller model alone can tell."""
+    return seen.is_plain and leaf_probability(seen.cutout, gates) >= CLEAR_LEAF
 
 
 def leaf_probability(cutout: bytes, gates: Mapping[str, Floats]) -> float:

@@ -9,7 +9,7 @@ from leafid.core.errors import LeafidError
 from leafid.core.progress import Progress
 from leafid.core.settings import Settings
 from leafid.core.types import View
-from leafid.service.access import Links
+from leafid.service.access import public_links
 from leafid.service.identify.answers import Answer
 from leafid.service.identify.photos import Query, answer, describing_job, usable_method
 from leafid.service.intake.files import read_file
@@ -25,7 +25,7 @@ def identify_files(
     settings: Settings, paths: Sequence[Path], query: Query, progress: Progress
 ) -> Iterator[tuple[Path, Answer | LeafidError]]:
     """Each file on its own, in order, with the settings' method. `progress` is that of an upgrade."""
-    links = Links((settings.public_url or "").rstrip("/"))
+    links = public_links(settings)
     crop = query.crops[0] if query.crops else None
 
     with open_database(settings, write=False) as database:

@@ -78,9 +78,8 @@ class Contents:
         self.indexes[method].remove(removed)
         if added:
             self.indexes[method].add(*zip(*added, strict=True))
-        self._note_states(
-            method, rows
-        )  # only now, so that nothing counts as described before it can be found
+        # Only now, so that nothing counts as described before it can be found.
+        self._note_states(method, rows)
 
     def _note_states(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
         active = [

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafid.core.arrays import Floats, Mask, Rgb
+from leafid.core.arrays import Floats, Mask, Rgb, signed_bytes
 from leafid.vision.describe.form import form_measures
 from leafid.vision.describe.pose import Pose
 from leafid.vision.masks import as_bytes
@@ -31,7 +31,7 @@ def cutout_descriptor(leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, 
     pooled = np.stack([tokens[:, 0], (cover[wanted] + 1e-6) @ tokens[:, 1:]], axis=1)
     pooled *= TOKEN_STEPS / np.linalg.norm(pooled, axis=-1, keepdims=True)
     values = np.concatenate([pooled.ravel(), FORM_STEPS * form_measures(blade, leaf.mask, pose)])
-    return bytes(np.rint(values + 128).clip(0, 255).astype(np.uint8)) + histograms
+    return signed_bytes(values) + histograms
 
 
 def _cut_out(leaf: Cutout, blade: Mask, pose: Pose) -> tuple[Rgb, Floats]:

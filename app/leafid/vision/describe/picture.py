@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafid.core.arrays import Rgb
+from leafid.core.arrays import Rgb, signed_bytes
 from leafid.core.descriptors import PICTURE_STEPS
 from leafid.vision.decode.resize import resize
 from leafid.vision.model.embedder import Embedder
@@ -34,5 +34,4 @@ def window_descriptor(rgb: Rgb, embedder: Embedder) -> bytes:
 
 def _class_token(rgb: Rgb, columns: int, rows: int, embedder: Embedder) -> bytes:
     token = embedder.base.tokens(resize(rgb, columns * PATCH, rows * PATCH))[-1, 0]
-    steps = token * (PICTURE_STEPS / np.linalg.norm(token))
-    return bytes(np.rint(steps + 128).clip(0, 255).astype(np.uint8))
+    return signed_bytes(token * (PICTURE_STEPS / np.linalg.norm(token)))
