@@ -22,6 +22,8 @@ class Thumbnails:
 
     cutout: bytes
     """The leaf alone on white, which the public may see."""
+    sure: bool
+    """Whether the cut-out is beyond doubt of plant pixels only. If not, a curator must publish it."""
     frame: bytes
     """The whole picture with the outline drawn on it, for admins."""
     miniature: bytes
@@ -55,6 +57,7 @@ def thumbnails_of(rgb: Rgb, leaf: Cutout | None) -> Thumbnails:
         cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
     return Thumbnails(
         jpeg(shrink(cutout, THUMBNAIL_SIDE), THUMBNAIL_QUALITY),
+        leaf is not None,
         jpeg(frame, THUMBNAIL_QUALITY),
         miniature.tobytes(),
     )
