@@ -7,6 +7,7 @@ from typer import Option
 
 from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, PaperSize
+from leafid.core.outputs import whole_file
 
 
 def marker_sheet(
@@ -21,5 +22,6 @@ def marker_sheet(
 
     if out.suffix.lower() not in (".pdf", ".png"):
         raise InputError("The sheet is a PDF or a PNG file. End its name in .pdf or .png.")
-    out.write_bytes(pages.marker_sheet(size, out.suffix[1:].upper()))
+    with whole_file(out) as draft:
+        draft.write_bytes(pages.marker_sheet(size, out.suffix[1:].upper()))
     print(f"Wrote {out}. Print it at 100%, and check that its bar is {BAR_MM} mm long.")

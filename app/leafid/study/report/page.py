@@ -5,6 +5,7 @@ import json
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from leafid.core.errors import InputError
+from leafid.core.outputs import whole_file
 from leafid.core.text import clean_text
 from leafid.tables.writing import write_csv
 
@@ -186,15 +188,24 @@ class Report:
         return "\n".join(map(clean_text, lines))
 
     def write(self, folder: Path) -> Path:
-        """Returns the page's path."""
+        """Returns the page's path. An older report's files are replaced only once all are written."""
         check_folder(folder)
-        for table in self.tables():
-            values = table.frame.astype(object).where(table.frame.notna(), None)
-            rows = ([_short(value) for value in row] for row in values.itertuples(index=False))
-            with (folder / f"{table.name}.csv").open("w", newline="", encoding="utf-8") as file:
-                write_csv(file, list(table.frame.columns), rows)
-        summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
-        (folder / "summary.json").write_text(summary + "\n", "utf-8", "replace")
+        with ExitStack() as drafts:
+
+            def draft(name: str) -> Path:
+                return drafts.enter_context(whole_file(folder / name))
+
+            draft(PAGE).write_text(self._page(), "utf-8", "replace")
+            summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
+            draft("summary.json").write_text(summary + "\n", "utf-8", "replace")
+            for table in self.tables():
+                values = table.frame.astype(object).where(table.frame.notna(), None)
+                rows = ([_short(value) for value in row] for row in values.itertuples(index=False))
+                with draft(f"{table.name}.csv").open("w", newline="", encoding="utf-8") as file:
+                    write_csv(file, list(table.frame.columns), rows)
+        return folder / PAGE
+
+    def _page(self) -> str:
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader("leafid.study.report"),
             autoescape=True,
@@ -203,9 +214,7 @@ class Report:
             lstrip_blocks=True,
         )
         templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
-        page = templates.get_template("report.html").render(report=self)
-        (folder / PAGE).write_text(page, "utf-8", "replace")
-        return folder / PAGE
+        return templates.get_template("report.html").render(report=self)
 
 
 def check_folder(folder: Path) -> None:
