@@ -10,10 +10,13 @@ from leafid.core.types import Position
 
 MAX_TEXT = 1000
 MAX_COMMON_NAMES = 100
+_GBIF_KEY = re.compile("[1-9A-Z][0-9A-Z]{0,14}")  # as a number, it is exact in JavaScript
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 PictureKind = Literal["cutout", "frame", "original"]
+GbifKey = int | str
+"""A whole number such as 3189883, or a key with letters such as `4R5YN`."""
 
 
 class Side(StrEnum):
@@ -30,6 +33,15 @@ class State(StrEnum):
     ACTIVE = "active"
     DELETED = "deleted"
     PURGED = "purged"
+
+
+class Visibility(StrEnum):
+    """Whether the public sees a reference's cut-out."""
+
+    AUTO = "auto"
+    """Only if it surely shows plant pixels alone."""
+    PUBLISHED = "published"
+    HIDDEN = "hidden"
 
 
 class Review(StrEnum):
@@ -53,7 +65,7 @@ class Taxon:
     name: Name
     family: str | None = None
     common_names: tuple[str, ...] = ()
-    gbif_key: int | None = None
+    gbif_key: GbifKey | None = None
     synonyms: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
@@ -64,8 +76,8 @@ class Taxon:
             raise InputError(f"A species can have at most {MAX_COMMON_NAMES} common names.")
         for common_name in self.common_names:
             check_text("common name", common_name)
-        if self.gbif_key is not None and not 0 < self.gbif_key < 2**53:
-            raise InputError("The GBIF key must be a positive whole number, such as 3189883.")
+        if self.gbif_key is not None:
+            object.__setattr__(self, "gbif_key", parse_gbif_key(self.gbif_key))
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ class Species:
     authorship: str | None
     family: str | None
     common_names: tuple[str, ...]
-    gbif_key: int | None
+    gbif_key: GbifKey | None
     synonyms: dict[str, str]
     """Former names by their keys."""
     merged_into: int | None
@@ -94,6 +106,7 @@ class Details:
     licence: str | None = None
     latitude: float | None = None
     longitude: float | None = None
+    visibility: Visibility = Visibility.AUTO
 
     def __post_init__(self) -> None:
         if self.filename:  # a file's name is no reason to refuse its picture
@@ -124,6 +137,8 @@ class Derived:
     cutout: bytes
     frame: bytes
     size: tuple[int, int]
+    sure: bool = False
+    """Whether the cut-out surely shows plant pixels only."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +148,17 @@ class NewReference:
     derived: Derived
     taxon: Taxon
     details: Details
+
+
+def parse_gbif_key(given: GbifKey) -> GbifKey:
+    """Digits alone make a number, however they came."""
+    text = str(given)
+    if not _GBIF_KEY.fullmatch(text):
+        raise InputError(
+            f"'{text[:40]}' is no GBIF key. Give a whole number such as 3189883, "
+            "or capitals and digits such as 4R5YN."
+        )
+    return int(text) if text.isdigit() else text
 
 
 def position(latitude: float | None, longitude: float | None) -> Position | None:

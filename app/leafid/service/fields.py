@@ -11,6 +11,7 @@ from leafid.core.records import (
     MAX_TEXT,
     Capture,
     Details,
+    GbifKey,
     Side,
     Taxon,
     position,
@@ -23,7 +24,7 @@ from leafid.service.identify.photos import Query
 Latitude = Annotated[float | None, Field(ge=-90, le=90, description="Decimal degrees, WGS 84")]
 Longitude = Annotated[float | None, Field(ge=-180, le=180, description="Decimal degrees, WGS 84")]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
-GbifKey = Annotated[int | None, Field(gt=0, lt=2**53)]
+GbifKeyField = Annotated[GbifKey | None, Field(description="Such as 3189883 or 4R5YN")]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -46,7 +47,7 @@ class NewReferenceFields(DetailFields):
     authorship: Text | None = None
     family: Text | None = None
     common_names: list[Text] = Field(default=[], description="Repeat the field, or separate them with ;")
-    gbif_key: GbifKey = None
+    gbif_key: GbifKeyField = None
 
     def taxon(self) -> Taxon:
         name = parse_name(self.species)

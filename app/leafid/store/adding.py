@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from leafid.core.errors import ConflictError
-from leafid.core.records import Name, NewReference, State
+from leafid.core.records import Name, NewReference, State, Visibility
 from leafid.store import revisions, species, tables
 from leafid.store.database import Database, upsert
 from leafid.store.tables import descriptors, originals, references, thumbnails
@@ -119,7 +119,15 @@ def _insert_pictures(connection: Connection, batch: Sequence[NewReference]) -> N
     )
     connection.execute(
         upsert(connection, thumbnails).on_conflict_do_nothing(),
-        [{"sha256": new.sha256, "cutout": new.derived.cutout, "frame": new.derived.frame} for new in batch],
+        [
+            {
+                "sha256": new.sha256,
+                "cutout": new.derived.cutout,
+                "frame": new.derived.frame,
+                "sure": new.derived.sure,
+            }
+            for new in batch
+        ],
     )
 
 
@@ -129,6 +137,8 @@ def _revive(
     _insert_pictures(connection, [new])
     given = {column: value for column, value in _row(new, species_id, revision).items() if value is not None}
     del given["added_as"]
+    if new.details.visibility == Visibility.AUTO:  # a picture that was hidden stays so
+        del given["visibility"]
     connection.execute(update(references).where(references.c.id == reference_id).values(given))
     connection.execute(delete(descriptors).where(descriptors.c.reference_id == reference_id))
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Name, Species, Taxon
+from leafid.core.records import Name, Species, Taxon, parse_gbif_key
 from leafid.store import revisions
 from leafid.store.database import Database, upsert
 from leafid.store.tables import names, references, species
@@ -111,7 +111,7 @@ def _columns(taxon: Taxon) -> dict[str, Any]:
         "authorship": taxon.name.authorship or None,
         "family": taxon.family or None,
         "common_names": list(taxon.common_names),
-        "gbif_key": taxon.gbif_key,
+        "gbif_key": str(taxon.gbif_key) if taxon.gbif_key else None,
     }
 
 
@@ -134,7 +134,7 @@ def _read(connection: Connection, condition: ColumnElement[bool]) -> list[Specie
             authorship=row.authorship,
             family=row.family,
             common_names=tuple(row.common_names),
-            gbif_key=row.gbif_key,
+            gbif_key=parse_gbif_key(row.gbif_key) if row.gbif_key else None,
             synonyms=synonyms[row.id],
             merged_into=row.merged_into,
         )

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -42,7 +43,7 @@ species = Table(
     Column("authorship", Text),
     Column("family", Text),
     Column("common_names", JSON, nullable=False),
-    Column("gbif_key", BigInteger),
+    Column("gbif_key", Text),
     Column("merged_into", Integer),
     Column("revision", BigInteger, nullable=False, index=True),
 )
@@ -72,6 +73,7 @@ references = Table(
     Column("licence", Text),
     Column("latitude", Double),
     Column("longitude", Double),
+    Column("visibility", Text, nullable=False, server_default="auto"),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -93,7 +95,9 @@ thumbnails = Table(
     Column("sha256", Text, primary_key=True),
     Column("cutout", LargeBinary, nullable=False),
     Column("frame", LargeBinary, nullable=False),
+    Column("sure", Boolean),
 )
+"""`sure`: the cut-out shows plant pixels only. NULL: an older release made it, and it is to be made again."""
 
 descriptors = Table(
     "descriptors",
@@ -140,6 +144,7 @@ contribution_pictures = Table(
     Column("cutout", LargeBinary, nullable=False),
     Column("frame", LargeBinary, nullable=False),
     Column("original", LargeBinary, nullable=False),
+    Column("sure", Boolean),
 )
 """Kept only while the contribution is pending, and apart from everything that the public can reach."""
 

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from leafid.core.records import Reference, Species
+from leafid.core.records import GbifKey, Reference, Species
 from leafid.names.scientific import genus_of
 from leafid.service.identify.answers import Result, on_request
 
@@ -166,7 +166,7 @@ class ListedSpecies(Shape):
     genus: str
     family: str
     common_names: list[str]
-    gbif_id: int | None
+    gbif_id: GbifKey | None
     powo_id: None = None
     iucn_category: None = None
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafid.api.dependencies import MAX_ID, NEEDS_KEY, Id, LinksDep, ServiceDep
 from leafid.api.schemas import SpeciesList, SpeciesOut
 from leafid.names.scientific import parse_name
-from leafid.service.fields import GbifKey, Text
+from leafid.service.fields import GbifKeyField, Text
 from leafid.service.library import curation
 from leafid.store import species
 
@@ -22,7 +22,7 @@ class SpeciesChanges(BaseModel):
     authorship: Text | None = None
     family: Text | None = None
     common_names: list[Text] | None = None
-    gbif_key: GbifKey = None
+    gbif_key: GbifKeyField = None
 
 
 class Merge(BaseModel):
