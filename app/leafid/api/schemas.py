@@ -6,7 +6,7 @@ from typing import Annotated, Any, Protocol, Self
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from leafid.core.records import Species
+from leafid.core.records import GbifKey, Species
 from leafid.service.access import Links
 from leafid.service.identify.answers import Picture
 from leafid.service.identify.photos import picture
@@ -21,7 +21,7 @@ class SpeciesOut(BaseModel):
     authorship: str | None
     family: str | None
     common_names: list[str]
-    gbif_key: int | None
+    gbif_key: GbifKey | None
     synonyms: list[str]
     references: int = Field(description="How many it has")
     picture: Picture | None

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon
+from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon, Visibility
 from leafid.store import revisions, species, tables
 from leafid.store.database import Database
 from leafid.store.tables import descriptors, originals, references, thumbnails
@@ -98,6 +98,7 @@ def purge(database: Database, reference_id: int | None = None) -> int:
 def details_from(values: dict[str, Any]) -> Details:
     plain = {field.name: values[field.name] for field in fields(Details)}
     side, capture = plain.pop("side"), plain.pop("capture")
+    plain["visibility"] = Visibility(plain["visibility"])
     return Details(**plain, side=side and Side(side), capture=capture and Capture(capture))
 
 

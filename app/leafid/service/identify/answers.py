@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from leafid.core.records import GbifKey
 from leafid.core.types import Method, Verdict, View
 
 
@@ -42,7 +43,7 @@ class Result(BaseModel):
     authorship: str | None
     family: str | None
     common_names: list[str]
-    gbif_key: int | None
+    gbif_key: GbifKey | None
     score: float = Field(description="The estimated probability that this species is right")
     visual_score: float | None = on_request("The score without the position, where a position counted")
     location: Occurrence | None = on_request("Where a position counted")

@@ -29,6 +29,7 @@ def derived(description: Description) -> Derived:
         cutout=description.thumbnails.cutout,
         frame=description.thumbnails.frame,
         size=description.size,
+        sure=description.thumbnails.sure,
     )
 
 
