@@ -6,7 +6,6 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-import pi_heif
 from threadpoolctl import threadpool_limits
 
 from leafid.core.arrays import Mask
@@ -169,7 +168,6 @@ def leaf_masks(data: bytes, *, embedder: Embedder | None = None) -> list[Mask]:
 def warm_up(embedder: Embedder | None) -> None:
     """Keep this process to one thread, and run everything once so that the first photo is not slow."""
     cv2.setNumThreads(1)
-    pi_heif.options.DECODE_THREADS = 1
     picture = np.full((96, 96, 3), 230, np.uint8)
     cv2.ellipse(picture, (48, 48), (36, 18), 30, 0, 360, (40, 110, 50), cv2.FILLED)
     posed = _Posed(Scene(cv2.imencode(".jpg", picture)[1].tobytes()).leaf())

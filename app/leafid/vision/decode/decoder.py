@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from leafid.core.arrays import Rgb
@@ -22,7 +22,8 @@ from leafid.vision.decode.resize import shrink
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
 MAX_PIXELS = 260_000_000
 
-pi_heif.register_heif_opener()
+# Each worker has one core, and an embedded thumbnail need not show what the picture shows.
+pillow_heif.register_heif_opener(decode_threads=1, thumbnails=False)
 
 # By EXIF orientation: whether to swap the axes, and then OpenCV's flip code.
 _UPRIGHT = {
