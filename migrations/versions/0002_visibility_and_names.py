@@ -15,7 +15,7 @@ def upgrade() -> None:
 def _visibility() -> None:
     op.add_column("leaf_references", sa.Column("visibility", sa.Text, nullable=False, server_default="auto"))
     op.add_column("thumbnails", sa.Column("sure", sa.Boolean))
-    op.add_column("contribution_pictures", sa.Column("sure", sa.Boolean))
+    op.create_index("ix_thumbnails_sure", "thumbnails", ["sha256", "sure"])
     contributions = sa.table("contributions", sa.column("id"), sa.column("details", sa.JSON))
     connection = op.get_bind()
     for row in connection.execute(sa.select(contributions)).all():

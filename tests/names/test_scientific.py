@@ -43,7 +43,7 @@ def test_spellings(text, scientific, authorship):
 
 def test_different_taxa_stay_apart():
     names = [
-        *("Acer rubrum", "Acer rubrum var. trilobum", "Acer rubrum subsp. trilobum", "Acer × rubrum"),
+        *("Acer rubrum", "Acer rubrum var. trilobum", "Acer rubrum subsp. trilobum"),
         *("Acer rubrum 'October Glory'", "Acer rubrum 'Red Sunset'", "ACER RUBRUM DRUMMONDII"),
         *("Acer sp. 1", "Acer sp. 2", "Acer sp. A", "Acer cf. rubrum", "Acer", "Species A", "Species B"),
         *("Fagus sylvatica", "Fagus sylvatica Atropurpurea Group", "Tree of Heaven", "Tree of Life"),

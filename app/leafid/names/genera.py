@@ -2,16 +2,25 @@
 
 import csv
 import gzip
+import re
 from functools import cache
 from importlib.resources import files
 
-from leafid.names.scientific import HYBRID, genus_of
+HYBRID = "×"
+
+_GENUS = re.compile(r"(?:× )?[A-Z][a-zë-]+(?= |$)")
 
 
 @cache
 def _families() -> dict[str, str]:
     text = gzip.decompress((files("leafid.names") / "genera.csv.gz").read_bytes()).decode()
     return {row["genus"]: row["family"] for row in csv.DictReader(text.splitlines())}
+
+
+def genus_of(name: str) -> str:
+    """The first word of a name that is written as a botanical one."""
+    found = _GENUS.match(name)
+    return found[0] if found else ""
 
 
 def family_of(name: str) -> str | None:

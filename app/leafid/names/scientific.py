@@ -1,14 +1,17 @@
-"""Species names as people write them, reduced to one spelling."""
+"""Species names as people write them, reduced to one spelling. A word in doubt stays in the name."""
 
 import re
-import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from leafid.core.errors import InputError
 from leafid.core.records import Name
 from leafid.core.text import clean_text
+from leafid.names.citations import citation_length
+from leafid.names.genera import HYBRID, known_genus
+from leafid.names.keys import name_key
 
 MAX_NAME_LENGTH = 300
-HYBRID = "×"
 
 _RANKS = {
     "subsp": "subsp.",
@@ -23,23 +26,37 @@ _RANKS = {
     "f": "f.",
     "fo": "f.",
     "forma": "f.",
-    "cv": "cv.",
 }
 _QUALIFIERS = frozenset({"sp", "spp", "cf", "aff", "agg"})
-# Lower-case words that belong to an author citation. Other lower-case words belong to the name.
-_AUTHOR_PARTICLES = frozenset(
-    {"&", "et", "al.", "and", "ex", "in", "f.", "fil.", "auct.", "hort.", "non", "emend.", "sensu", "bis"}
-    | {"de", "del", "della", "den", "der", "da", "di", "do", "dos", "du", "la", "le", "ter", "van", "von"}
-)
+_MISAPPLIED = frozenset({"auct", "non", "sensu"})
+_AFTER_FILIUS = frozenset({"ex", "et", "in", "and", "non", *_RANKS})
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-_CULTIVAR = re.compile(r"""(?<= )['"‘“](\w.*?)['"’”](?= |$)""")
-_AUTHOR_WORD = re.compile(r"[(\[]?(?:d['’])?[^\W\d_][\w.'’&,()\]-]*")
-_YEAR = re.compile(r"\(?(?:1[789]|20)\d\d\)?")
+_CULTIVAR = re.compile(
+    r""" (?:(?:cv\.?|cultivar) )?['"‘’“„](\w.*?)['"’”“](?= |$)| (?:cv\. ?|cv |cultivar )(\w.*)""",
+    re.IGNORECASE,
+)
+_SENSE = re.compile(r" \(?(s\. ?(?:l|lat|s|str)\.?|sensu (?:lato|stricto)|nom\. cons\.)\)?$", re.IGNORECASE)
+_SIGN_OF_NOTHOTAXON = re.compile(r"^× |^(\S+ )× (?=\S)")
 _LATIN_ENDING = re.compile(r"(?:a|ae|um|us|is|i|ense|ens|ans|ides|ale|are|stre|forme|ex|ix|ox|or|go|do|on)$")
+_BELOW_SPECIES = re.compile(
+    r"(?P<species>\S+ [^\W\d_][\w-]+) "
+    r"(?:(?P<mark>subsp\.|var\.|f\.) |(?P<quote>'))?(?P<words>[^×]+?)(?(quote)')"
+)
 
 
-def parse_name(text: str) -> Name:
+class BelowSpecies(NamedTuple):
+    """The parts of the key of a name that goes on after the species."""
+
+    species: str
+    mark: str
+    """A rank such as `subsp.`, a quote for a cultivar, or nothing."""
+    words: str
+
+
+def parse_name(text: str, authorship: str | None = None) -> Name:
     """Split a name from its authors. Text that is no botanical name is kept as it stands.
+
+    `authorship` is one that was given apart. Where the text ends with it, those words are surely authors.
 
     >>> parse_name("ACER_RUBRUM L.")
     Name(scientific='Acer rubrum', authorship='L.', key='acer rubrum')
@@ -49,10 +66,45 @@ def parse_name(text: str) -> Name:
     text = clean_text(text.replace("_", " "))
     if not text:
         raise InputError("The species name is empty. Give a name such as 'Acer rubrum'.")
-    scientific, authorship = _botanical(text) or (text, None)
+    authorship = clean_text(authorship or "")
+    text = text.removesuffix(f" {authorship}")
+    scientific, cited = _botanical(text) or (text, None)
     if scientific != text and _botanical(scientific) not in (None, (scientific, None)):
-        scientific, authorship = text, None  # a name as it is shown must find its species again
-    return Name(scientific, authorship, _key(scientific))
+        scientific, cited = text, None  # a name as it is shown must find its species again
+    # The sign before a hybrid's own name is no part of that name. Between two parents it is.
+    return Name(scientific, authorship or cited, name_key(_SIGN_OF_NOTHOTAXON.sub(r"\1", scientific)))
+
+
+def written_out(name: Name) -> str:
+    return f"{name.scientific} {name.authorship}" if name.authorship else name.scientific
+
+
+def split_below_species(name: Name) -> BelowSpecies | None:
+    found = _BELOW_SPECIES.fullmatch(name.key) if known_genus(name.scientific) else None
+    if found is None:
+        return None
+    return BelowSpecies(found["species"], found["mark"] or found["quote"] or "", found["words"])
+
+
+def marked_keys(below: BelowSpecies) -> list[str]:
+    """The keys that these words would have at each rank, and as a cultivar."""
+    return [*_ranked_keys(below), f"{below.species} '{below.words}'"]
+
+
+def occurrence_keys(name: Name) -> set[str]:
+    """The keys of the taxa that grow where this one was found: a variety counts for its species too.
+
+    A rank may be left out, as iNaturalist does. A cultivar or a doubtful name counts for itself alone.
+    """
+    below = split_below_species(name)
+    if below is None or below.mark == "'" or not (below.mark or _WORD.fullmatch(below.words)):
+        return {name.key}
+    other_ranks = [f"{below.species} {below.words}"] if below.mark else _ranked_keys(below)
+    return {name.key, below.species, *other_ranks}
+
+
+def _ranked_keys(below: BelowSpecies) -> list[str]:
+    return [f"{below.species} {rank} {below.words}" for rank in ("subsp.", "var.", "f.")]
 
 
 def looks_binomial(text: str) -> bool:
@@ -65,16 +117,14 @@ def looks_binomial(text: str) -> bool:
     )
 
 
-def _key(scientific: str) -> str:
-    """Accents on Latin letters are no part of a name: `Isoëtes` is `Isoetes`."""
-    decomposed = unicodedata.normalize("NFD", scientific.casefold())
-    return unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", decomposed))
-
-
 def _botanical(text: str) -> tuple[str, str | None] | None:
+    """The name and its authors, or None if the text does not start with two words, or is not one."""
     cultivar = _CULTIVAR.search(text)
     if cultivar:
         text = text[: cultivar.start()] + text[cultivar.end() :]
+    sense = _SENSE.search(text)
+    if sense:
+        text = text[: sense.start()]
     words = text.replace(HYBRID, f" {HYBRID} ").split()
     parts: list[str] = []
     if len(words) > 2 and words[0] in ("x", "X", HYBRID):
@@ -82,81 +132,74 @@ def _botanical(text: str) -> tuple[str, str | None] | None:
     if not words or not _WORD.fullmatch(words[0]):
         return None
     parts.append(words[0].capitalize())
-    authors = _read_epithets(words[1:], parts, one_case=text.isupper() or text.istitle())
-    if authors is None:
-        return None
-    cited = authors[-1:] == ["L"] or any(sign in word for word in authors for sign in ".(&,")
-    if authors[-1:] == ["Group"] or not (cited or looks_binomial(" ".join(parts))):
-        parts, authors = parts + authors, []  # a cultivar group, or a name like Tree of Heaven
+    authors = _read_epithets(words[1:], parts, text)
     if cultivar:
-        parts.append(f"'{cultivar[1]}'")
-    return " ".join(parts), " ".join(authors) or None
+        parts.append(f"'{cultivar[1] or cultivar[2]}'")
+    if sense:
+        authors.append(sense[1])
+    return " ".join(parts), " ".join(authors).rstrip(",") or None
 
 
-def _read_epithets(words: list[str], parts: list[str], *, one_case: bool) -> list[str] | None:
-    """Append what follows the genus to `parts`, and return the authors; None if it is no botanical name."""
+def _read_epithets(words: list[str], parts: list[str], text: str) -> list[str]:
+    """Append what follows the genus to `parts`, and return the authors."""
+    is_genus = known_genus(parts[-1]) is not None
+    any_case = text.isupper() or text.islower()
+    in_small = text.isupper() or (text.istitle() and not is_genus)
+    by_surname = is_genus
     authors: list[str] = []
     epithets: list[str] = []
     expects_epithet = True
-    for index, word in enumerate(words):
-        following = words[index + 1] if index + 1 < len(words) else ""
+    at = 0
+    while at < len(words):
+        word, following = words[at], "".join(words[at + 1 : at + 2])
         bare = word.lower().removesuffix(".")
+        step = 1
         if bare in ("x", HYBRID) and _WORD.fullmatch(following.removesuffix(".")):
             parts.append(HYBRID)
             expects_epithet = True
-        elif bare in _QUALIFIERS or bare == "cv":  # what follows tells this taxon from the next
-            parts.append(f"{bare}.")
-            parts += words[index + 1 :]
+        elif bare in _QUALIFIERS:  # what follows tells this taxon from the next
+            parts += [f"{bare}.", *words[at + 1 :]]
             break
-        elif bare in _RANKS and epithets and _names_a_rank(word, following, after_author=bool(authors)):
+        elif epithets and _is_rank(words, at, after_author=False):
             parts.append(_RANKS[bare])
             expects_epithet = True
         elif expects_epithet and parts[-1] == HYBRID and epithets and word.istitle() and following:
             parts.append(word)  # the second parent's genus in a hybrid formula
         elif expects_epithet and _WORD.fullmatch(word):
-            if authors and word.lower() not in epithets:  # an autonym keeps its species' authors
+            if word.lower() not in epithets:  # an autonym keeps its species' authors
                 authors = []
             epithets.append(word.lower())
             parts.append(word.lower() if len(word) > 1 else word)
             expects_epithet = False
-        elif _is_author(word, authors, in_binomial=looks_binomial(" ".join(parts)), one_case=one_case):
-            authors.append(word)
+        elif (is_genus or epithets) and (
+            cited := _citation(words[at:], any_case=any_case, by_surname=by_surname)
+        ):
+            authors, step = cited, len(cited)
             expects_epithet = False
-        elif _WORD.fullmatch(word) and not authors:
+        elif epithets and _WORD.fullmatch(word) and (word.islower() or in_small) and word not in _MISAPPLIED:
             parts.append(word.lower() if len(word) > 1 else word)
+            by_surname = by_surname and not any_case  # GRANNY SMITH
         else:
-            return None
+            parts += words[at:]
+            break
+        at += step
     return authors
 
 
-def _names_a_rank(word: str, following: str, *, after_author: bool) -> bool:
+def _citation(words: list[str], *, any_case: bool, by_surname: bool) -> list[str]:
+    """The authors that the words start with. Between an epithet and a rank there can be nothing else."""
+    for at, word in enumerate(words):
+        if _is_rank(words, at, after_author=True) and words[0].istitle():
+            return words[:at]
+        if _is_rank(words, at, after_author=True) or word in ("x", HYBRID):
+            words = words[:at]
+            break
+    return words[: citation_length(words, any_case=any_case, by_surname=by_surname)]
+
+
+def _is_rank(words: Sequence[str], at: int, *, after_author: bool) -> bool:
     """After an author, `f.` may be "filius", as in `Hook. f. ex Benth.`"""
-    if not _WORD.fullmatch(following) or following in _AUTHOR_PARTICLES or following.lower() in _RANKS:
+    bare, following = words[at].lower().removesuffix("."), "".join(words[at + 1 : at + 2])
+    if bare not in _RANKS or not _WORD.fullmatch(following) or following.lower() in _AFTER_FILIUS:
         return False
-    return following.islower() or not (after_author and word.lower() == "f.")
-
-
-def _is_author(word: str, authors: list[str], *, in_binomial: bool, one_case: bool) -> bool:
-    """Doubt goes to the name: taking `Oak` in `Northern Red Oak` for an author would merge two species."""
-    if authors and (word in _AUTHOR_PARTICLES or word.rstrip("),") in _AUTHOR_PARTICLES):
-        return True
-    if _YEAR.fullmatch(word):
-        return bool(authors)
-    if not _AUTHOR_WORD.fullmatch(word) or any(c.isdigit() for c in word):
-        return False
-    if word.islower():
-        return word == "l." or (in_binomial and word in _AUTHOR_PARTICLES)
-    if authors or "." in word:
-        return True
-    if one_case and looks_binomial(f"genus {word}"):  # a trinomial: ACER RUBRUM TRILOBUM
-        return False
-    return (in_binomial or not one_case) and (len(word) > 1 or word == "L")
-
-
-_GENUS = re.compile(r"(?:× )?[A-Z][a-zë-]+(?= |$)")
-
-
-def genus_of(name: str) -> str:
-    """The first word of a name that is written as a botanical one."""
-    found = _GENUS.match(name)
-    return found[0] if found else ""
+    return not (after_author and bare == "f" and following.istitle())

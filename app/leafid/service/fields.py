@@ -50,13 +50,8 @@ class NewReferenceFields(DetailFields):
     gbif_key: GbifKeyField = None
 
     def taxon(self) -> Taxon:
-        name = parse_name(self.species)
-        return Taxon(
-            name._replace(authorship=self.authorship or name.authorship),
-            self.family,
-            _entries(self.common_names),
-            self.gbif_key,
-        )
+        name = parse_name(self.species, self.authorship)
+        return Taxon(name, self.family, _entries(self.common_names), self.gbif_key)
 
 
 class IdentifyOptions(BaseModel):

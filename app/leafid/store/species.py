@@ -8,9 +8,13 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Name, Species, Taxon, parse_gbif_key
+from leafid.names.resolving import Resolution, Via, resolve_labels
 from leafid.store import revisions
 from leafid.store.database import Database, upsert
 from leafid.store.tables import names, references, species
+
+MOST_LOOKED_UP = 1000
+"""For more names than this, reading every species is quicker."""
 
 
 def list_species(connection: Connection) -> list[Species]:
@@ -34,6 +38,22 @@ def ids_by_key(connection: Connection, keys: Collection[str]) -> dict[str, int]:
     return {row.key: row.species_id for row in rows}
 
 
+def resolve(
+    connection: Connection, taxa: Collection[Taxon], *, literal: bool = False
+) -> dict[Taxon, Resolution]:
+    """Which species each label means, and how it leads there. Writes nothing.
+
+    Store each resolution's `taxon`, which `ensure` files under the species that is given here.
+    """
+    keys = {name.key for taxon in taxa for name in (taxon.name, *taxon.synonyms)}
+    if len(keys) <= MOST_LOOKED_UP:
+        ids = ids_by_key(connection, keys)
+        if literal or all(taxon.name.key in ids for taxon in taxa):
+            named = _read(connection, species.c.id.in_(set(ids.values()))) if ids else []
+            return resolve_labels(taxa, named, literal=literal)
+    return resolve_labels(taxa, list_species(connection), literal=literal)
+
+
 def add_taxa(database: Database, taxa: Iterable[Taxon]) -> None:
     with database.write() as connection:
         revision = revisions.bump(connection)
@@ -42,22 +62,22 @@ def add_taxa(database: Database, taxa: Iterable[Taxon]) -> None:
 
 
 def ensure(connection: Connection, taxon: Taxon, revision: int) -> int:
-    """Find or create the species. What it lacks is filled in; what it has is never overwritten."""
-    name = taxon.name
-    row = connection.execute(select(species).join(names).where(names.c.key == name.key)).one_or_none()
-    values = _columns(taxon)
-    if row is None:
+    """Find the species by its name or a synonym, or create it. What it lacks is filled in, and no more."""
+    found = resolve(connection, [taxon], literal=True)[taxon]
+    values, synonyms = _columns(taxon), found.taxon.synonyms
+    if found.species_id is None:
         created = insert(species).values(**values, revision=revision).returning(species.c.id)
         species_id: int = connection.execute(created).scalar_one()
-        _add_names(connection, species_id, (name, *taxon.synonyms))
+        _add_names(connection, species_id, (taxon.name, *synonyms))
         return species_id
-    if row.key != name.key:  # a synonym has an author and a GBIF key of its own
+    if found.via is Via.SYNONYM:  # a synonym has an author and a GBIF key of its own
         values.update(authorship=None, gbif_key=None)
+    row = connection.execute(select(species).where(species.c.id == found.species_id)).one()
     lacking = {column: value for column, value in values.items() if value and not getattr(row, column)}
-    if lacking or taxon.synonyms:
-        _add_names(connection, row.id, taxon.synonyms)
+    if lacking or synonyms:
+        _add_names(connection, row.id, synonyms)
         connection.execute(update(species).where(species.c.id == row.id).values(**lacking, revision=revision))
-    return int(row.id)
+    return found.species_id
 
 
 def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Species:

@@ -96,6 +96,7 @@ thumbnails = Table(
     Column("cutout", LargeBinary, nullable=False),
     Column("frame", LargeBinary, nullable=False),
     Column("sure", Boolean),
+    Index("ix_thumbnails_sure", "sha256", "sure"),  # or SQLite would read the pictures to reach `sure`
 )
 """`sure`: the cut-out shows plant pixels only. NULL: an older release made it, and it is to be made again."""
 
@@ -144,7 +145,6 @@ contribution_pictures = Table(
     Column("cutout", LargeBinary, nullable=False),
     Column("frame", LargeBinary, nullable=False),
     Column("original", LargeBinary, nullable=False),
-    Column("sure", Boolean),
 )
 """Kept only while the contribution is pending, and apart from everything that the public can reach."""
 

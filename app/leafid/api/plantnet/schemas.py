@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from leafid.core.records import GbifKey, Reference, Species
-from leafid.names.scientific import genus_of
+from leafid.names.genera import genus_of
 from leafid.service.identify.answers import Result, on_request
 
 
