@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from leafid.core.errors import ConflictError
 from leafid.core.records import Name, Species, Taxon
 from leafid.names.genera import known_genus
 from leafid.names.keys import common_name_key, name_key
@@ -36,11 +35,6 @@ class Resolution:
     """What to store: under a name that leads to the species, and without other species' names as synonyms."""
     notices: tuple[str, ...]
     """What the user must be told. For an ambiguous label, the question."""
-
-    def settled(self) -> "Resolution":
-        if self.via is Via.AMBIGUOUS:
-            raise ConflictError(self.notices[0])
-        return self
 
 
 class _Target(NamedTuple):

@@ -1,13 +1,14 @@
 """Looking at the library and curating it."""
 
 from leafid.core.descriptors import VERSIONS
-from leafid.core.errors import NotFoundError
+from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Details, NewReference, Reference, Species, Taxon
+from leafid.names.resolving import Resolution, Via
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
 from leafid.service.library.mirror import Contents
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER
-from leafid.store import adding, descriptors, references
+from leafid.store import adding, descriptors, references, species
 from leafid.store.adding import Outcome
 
 
@@ -32,6 +33,27 @@ def public_species(contents: Contents, species_id: int) -> Species:
 
 def _is_listed(contents: Contents, one: Species, empty_too: bool) -> bool:
     return one.merged_into is None and (empty_too or bool(contents.members.get(one.id)))
+
+
+async def resolve(service: Service, taxon: Taxon) -> Resolution:
+    """What to file a picture under, and what to tell the user. Refuses a label that has several meanings."""
+    found = (await service.read(species.resolve, [taxon]))[taxon]
+    if found.via is Via.AMBIGUOUS:
+        raise ConflictError(found.notices[0])
+    return found
+
+
+async def resolve_correction(service: Service, reference_id: int, taxon: Taxon) -> Resolution:
+    """Likewise for a relabelling, which is refused if a synonym would lead back to where the picture is."""
+    found = await resolve(service, taxon)
+    reference = await service.read(references.get, reference_id)
+    if found.via is Via.SYNONYM and found.species_id == reference.species_id:
+        raise ConflictError(
+            f"{taxon.name.scientific} is a synonym of {found.species}, where the picture is already, so "
+            f"nothing was changed. If it is a species of its own, remove it from the synonyms of species "
+            f"{found.species_id}, or undo their merge."
+        )
+    return found
 
 
 async def prepare(service: Service, data: bytes, sha256: str, taxon: Taxon, details: Details) -> NewReference:
