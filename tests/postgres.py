@@ -6,11 +6,15 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 from sqlalchemy import make_url
+
+USER = "nobody" if os.getuid() == 0 else None  # Postgres and PgBouncer refuse to run as root
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 def binaries():
@@ -32,14 +36,13 @@ class Cluster:
 
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="leafid-postgres-"))
-        self.user = "nobody" if os.getuid() == 0 else None  # Postgres refuses to run as root
         self.port = free_port()
         self.url = f"postgresql://leafid@127.0.0.1:{self.port}/postgres"
         self.running = False
 
     def _run(self, program, *arguments):
         command = [binaries() / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, user=USER, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync=off -c shared_buffers=32MB"
@@ -51,8 +54,8 @@ class Cluster:
         self.running = False
 
     def __enter__(self):
-        if self.user:
-            shutil.chown(self.folder, self.user)
+        if USER:
+            shutil.chown(self.folder, USER)
         self._run("initdb", "-U", "leafid", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         self.start()
         return self
@@ -64,7 +67,7 @@ class Cluster:
 
 
 @contextmanager
-def new_database(server_url):
+def new_database(server_url, options=""):
     """The URL of an empty database of its own on that server."""
     url, name = make_url(server_url).set(drivername="postgresql"), f"leafid_test_{secrets.token_hex(6)}"
 
@@ -72,8 +75,31 @@ def new_database(server_url):
         with psycopg.connect(url.render_as_string(hide_password=False), autocommit=True) as connection:
             connection.execute(statement)
 
-    execute(f"CREATE DATABASE {name}")
+    execute(f"CREATE DATABASE {name} {options}")
     try:
         yield url.set(database=name).render_as_string(hide_password=False)
     finally:
         execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def behind_pgbouncer(database_url):
+    """The URL of a PgBouncer in transaction mode that takes its connections to the database in turn."""
+    url, port = make_url(database_url), free_port()
+    target = url.translate_connect_args(username="user", database="dbname")
+    with tempfile.TemporaryDirectory(prefix="leafid-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\npooled = {' '.join(f'{name}={value}' for name, value in target.items())}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        with subprocess.Popen([PGBOUNCER, "--quiet", "pgbouncer.ini"], cwd=folder, user=USER) as process:
+            try:
+                while process.poll() is None:
+                    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                        break
+                    time.sleep(0.02)
+                yield f"postgresql://leafid@127.0.0.1:{port}/pooled"
+            finally:
+                process.kill()

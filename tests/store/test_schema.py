@@ -144,6 +144,6 @@ def test_restoring_refuses_a_bad_backup_and_replaces_a_ruined_library(sqlite_sto
             backups.restore(settings, tmp_path / "bad")
 
     database.file.write_bytes(b"ruined" * 1000)
-    assert backups.restore(settings, tmp_path / "good").read_bytes() == b"ruined" * 1000
+    assert backups.restore(settings, tmp_path / "good").replaced.read_bytes() == b"ruined" * 1000
     with sqlite_store.open().read() as connection:
         assert species.get(connection, 1).name == "Acer rubrum"

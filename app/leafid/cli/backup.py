@@ -7,7 +7,7 @@ from typer import Argument
 
 
 def backup(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
-    """Copy the embedded database to one file, also while serving."""
+    """Copy the library to one file, also while serving."""
     from leafid.core.settings import load_settings
     from leafid.service.library import backups
 
@@ -16,9 +16,21 @@ def backup(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
 
 
 def restore(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
-    """Put a backup in the embedded database's place."""
+    """Put a backup in the library's place."""
     from leafid.core.settings import load_settings
     from leafid.service.library import backups
 
-    kept = backups.restore(load_settings(), file)
-    print(f"Restored {file}." + (f" The library that it replaced is kept as {kept}." if kept else ""))
+    restored = backups.restore(load_settings(), file)
+    print(f"Restored {file}.")
+    if restored.replaced:
+        print(f"The library that it replaced is kept as {restored.replaced}.")
+    if restored.unchecked_keys:
+        print(
+            f"These keys came with the backup and work: {', '.join(restored.unchecked_keys)}. "
+            "If one was revoked after the backup was made, run `leafid keys revoke NAME`."
+        )
+    if restored.removed_token:
+        print(
+            f"Removed {restored.removed_token}, whose token does not open this library. "
+            "For a new one, run `leafid keys create NAME --role admin`."
+        )

@@ -7,6 +7,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,10 +46,17 @@ def token_file(settings: Settings) -> Path:
 
 
 def make_first_token(database: Database, settings: Settings) -> str | None:
-    """On a library's first start without LEAFID_ADMIN_TOKEN, make one and write it to a private file."""
+    """On a library's first start without LEAFID_ADMIN_TOKEN, make one and write it to a private file.
+
+    A later start removes that file if its token no longer works.
+    """
     with database.read() as connection:
-        if settings.admin_token or any(key.name == ADMIN_TOKEN for key in keys.list_keys(connection)):
-            return None
+        made_before = any(key.name == ADMIN_TOKEN for key in keys.list_keys(connection))
+    if settings.admin_token:
+        return None
+    if made_before:
+        remove_dead_token(database, settings)
+        return None
     secret, file = _new_secret(), token_file(settings)
     with database.write() as connection:  # the key counts only once the file is written
         if not keys.add(connection, ADMIN_TOKEN, Role.ADMIN, digest(secret)):
@@ -60,6 +68,19 @@ def make_first_token(database: Database, settings: Settings) -> str | None:
             stream.flush()
             os.fsync(stream.fileno())
     return secret
+
+
+def remove_dead_token(database: Database, settings: Settings) -> Path | None:
+    """Remove a token file that does not open this library, and return where it was."""
+    file = token_file(settings)
+    with database.read() as connection:
+        stored = keys.list_keys(connection)
+    with suppress(OSError):  # there is none, or it is another user's
+        written = digest(file.read_text(errors="replace"))
+        if not any(key.sha256 == written and not key.revoked_at for key in stored):
+            file.unlink()
+            return file
+    return None
 
 
 @dataclass(frozen=True)

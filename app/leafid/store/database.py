@@ -1,8 +1,10 @@
 """Connections and transactions, alike on Postgres and on the embedded SQLite file."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,7 @@ from leafid.core.settings import Settings
 
 FILE_NAME = "library.sqlite3"
 LOCK_WAIT_SECONDS = 60
+ERASE_WAIT_SECONDS = 2
 POSTGRES_DISK_FULL = "53100"
 # Notice a lost Postgres within seconds. The URL's own parameters win.
 POSTGRES_PARAMETERS = {
@@ -23,14 +26,23 @@ POSTGRES_PARAMETERS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "15000",
     "application_name": "leafid",
+    "client_encoding": "utf8",
 }
+SQLITE_SETTINGS = (
+    "foreign_keys = ON",
+    "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, a plain fsync leaves the data in the drive's cache
+    "secure_delete = ON",  # a purged picture leaves no copy in free pages
+    "journal_size_limit = 67108864",
+)
 
 
 class Database:
     def __init__(self, url: URL) -> None:
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.place = str(self.file or f"Postgres database {url.database}")
-        self.engine = _sqlite_engine(url) if self.file else _postgres_engine(url)
+        self.engine = _sqlite_engine(url, self.file) if self.file else _postgres_engine(url)
+        self._has_traces = threading.Event()
 
     def read(self) -> AbstractContextManager[Connection]:
         """A transaction whose queries all see one moment."""
@@ -55,6 +67,30 @@ class Database:
             yield connection
             connection.commit()
 
+    def erase_traces(self) -> None:
+        """After a commit, leave no copy of what it deleted. SQLite's log holds the pages as they were.
+
+        A long reader, such as an export, still needs them. Then `resume_erasing` finishes the work.
+        """
+        self._empty_log(wait_seconds=ERASE_WAIT_SECONDS)
+
+    def resume_erasing(self) -> None:
+        if self._has_traces.is_set():
+            self._empty_log(wait_seconds=0)  # waiting would hold up the writers
+
+    def _empty_log(self, *, wait_seconds: float) -> None:
+        if not self.file:
+            return
+        self._has_traces.clear()
+        busy = True
+        with (
+            suppress(sqlite3.Error),
+            closing(open_sqlite(self.file, wait_seconds=wait_seconds)) as connection,
+        ):
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:  # or the disk is full
+            self._has_traces.set()
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -78,6 +114,18 @@ def connect(settings: Settings) -> Database:
     if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return Database(URL.create("sqlite", database=url.database))
     raise SetupError("LEAFID_DATABASE_URL must look like postgresql://user:password@host/database.")
+
+
+def open_sqlite(file: Path, *, wait_seconds: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
+    """A connection without implicit transactions, which threads may use in turn."""
+    connection = sqlite3.connect(file, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
+    try:
+        for setting in SQLITE_SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
@@ -109,7 +157,14 @@ def _postgres_engine(url: URL) -> Engine:
     from psycopg.pq import Format
 
     engine = create_engine(
-        url, pool_pre_ping=True, pool_size=4, max_overflow=8, pool_timeout=10, hide_parameters=True
+        url,
+        # Behind PgBouncer the next transaction may get another connection, without the prepared statements.
+        connect_args={"prepare_threshold": None},
+        pool_pre_ping=True,
+        pool_size=4,
+        max_overflow=8,
+        pool_timeout=10,
+        hide_parameters=True,
     )
 
     @event.listens_for(engine, "before_cursor_execute", named=True)
@@ -120,15 +175,7 @@ def _postgres_engine(url: URL) -> Engine:
     return engine
 
 
-def _sqlite_engine(url: URL) -> Engine:
-    options = {"isolation_level": None, "timeout": LOCK_WAIT_SECONDS}
-    engine = create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, record: object) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA secure_delete = ON")  # a purged picture leaves no copy in free pages
-        connection.execute("PRAGMA journal_size_limit = 67108864")
-
-    return engine
+def _sqlite_engine(url: URL, file: Path) -> Engine:
+    return create_engine(
+        url, creator=partial(open_sqlite, file.absolute()), max_overflow=-1, hide_parameters=True
+    )
