@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from leafid.core.roles import Role
@@ -45,7 +47,7 @@ def test_a_contribution_waits_beside_an_opinion_until_it_is_corrected_and_accept
     reference = client.get(f"/admin/references/{accepted['reference_id']}", headers=ADMIN).json()
     assert (reference["species"], reference["latitude"]) == (HEART, 1.5)
     assert client.get(f"/contributions/{receipt['id']}", headers=bearer(key)).json() == accepted
-    assert decide(client, receipt, "accept").json() == accepted
+    assert decide(client, receipt, "accept", {"species": HEART}).json() == accepted
     assert decide(client, receipt, "reject").status_code == 409
     assert queue(client) == []
 
@@ -74,3 +76,54 @@ def test_a_picture_of_the_library_cannot_be_contributed_under_another_name(clien
     assert contribute(client, key, STAR, leaf(OVAL, 1)).status_code == 409
     assert decide(client, receipt, "accept").status_code == 409
     assert len(queue(client)) == 1
+
+
+def filed_as(client):
+    return [one["species"] for one in client.get("/admin/references", headers=ADMIN).json()["references"]]
+
+
+def test_a_second_curator_is_told_that_it_was_accepted_under_another_name(client, key):
+    receipt = contribute(client, key, STAR, leaf(HEART, 0)).json()
+    reference_id = decide(client, receipt, "accept", {"species": HEART}).json()["reference_id"]
+    for body in ({"species": OVAL}, {"species": STAR}, None):
+        refused = decide(client, receipt, "accept", body)
+        assert refused.status_code == 409
+        assert HEART in refused.text and f"relabel reference {reference_id}" in refused.text
+    assert decide(client, receipt, "accept", {"species": "drawn_heart"}).status_code == 200
+    assert filed_as(client) == [HEART]
+
+    client.delete(f"/admin/references/{reference_id}", headers=ADMIN)
+    assert "deleted" in decide(client, receipt, "accept", {"species": HEART}).json()["detail"]
+
+
+def test_of_curators_who_accept_at_once_only_those_get_200_whose_name_is_filed(client, key):
+    receipt, names = contribute(client, key, STAR, leaf(HEART, 0)).json(), [OVAL, HEART, OVAL, HEART]
+    with ThreadPoolExecutor(4) as threads:
+        answers = list(threads.map(lambda name: decide(client, receipt, "accept", {"species": name}), names))
+    (filed,) = filed_as(client)
+    assert [answer.status_code for answer in answers] == [200 if name == filed else 409 for name in names]
+
+
+def test_sending_a_pending_photo_again_corrects_it(client, key):
+    first = contribute(client, key, STAR, leaf(HEART, 0), author="A", specimen_id="K-1").json()
+    again = contribute(client, key, HEART, leaf(HEART, 0), specimen_id="K-2")
+    assert (again.status_code, again.json()) == (200, first | {"species": HEART})
+    (waiting,) = queue(client)
+    assert (waiting["species"], waiting["author"], waiting["specimen_id"]) == (HEART, "A", "K-2")
+
+    stale = decide(client, first, "accept", {"claim": STAR})
+    assert stale.status_code == 409 and HEART in stale.text
+    assert decide(client, first, "accept", {"claim": HEART}).status_code == 200
+    assert filed_as(client) == [HEART]
+
+
+def test_a_correction_that_comes_after_the_decision_is_refused(client, key):
+    accepted, rejected = (contribute(client, key, STAR, leaf(HEART, seed)).json() for seed in range(2))
+    decide(client, accepted, "accept", {"species": HEART})
+    decide(client, rejected, "reject")
+    statuses = [
+        [contribute(client, key, name, leaf(HEART, seed)).status_code for name in (STAR, HEART, OVAL)]
+        for seed in range(2)
+    ]
+    assert statuses == [[200, 200, 409], [200, 409, 409]]
+    assert filed_as(client) == [HEART] and queue(client) == []

@@ -30,7 +30,7 @@ def check_library(client):
     first = client.get("/admin/references/1", headers=ADMIN).json()
     assert FIRST.items() <= first.items()
     assert client.get(first["original_url"], headers=ADMIN).content.startswith(b"\xff\xd8")
-    assert client.get(first["url"]).status_code == 200
+    eventually(lambda: client.get(first["url"]).status_code == 200)
     assert identify(client, leaf("Drawn heart", 7)).json()["results"][0]["species"] == "Tilia cordata"
 
 

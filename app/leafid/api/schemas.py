@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from leafid.core.records import GbifKey, Species
 from leafid.service.access import Links
 from leafid.service.identify.answers import Picture
-from leafid.service.identify.photos import picture
+from leafid.service.identify.photos import public_picture
 from leafid.service.library.mirror import Contents
 
 Next = Annotated[int | None, Field(description="Pass it as `after` for the next page; null on the last")]
@@ -24,16 +24,15 @@ class SpeciesOut(BaseModel):
     gbif_key: GbifKey | None
     synonyms: list[str]
     references: int = Field(description="How many it has")
-    picture: Picture | None
+    picture: Picture | None = Field(description="Null if it has no public picture")
 
     @classmethod
     def of(cls, species: Species, contents: Contents, links: Links) -> Self:
-        members = list(contents.members.get(species.id, ()))
         fields: dict[str, Any] = vars(species) | {"synonyms": list(species.synonyms.values())}
         return cls(
             **fields,
-            references=len(members),
-            picture=picture(contents, min(members), links) if members else None,
+            references=len(contents.members.get(species.id, ())),
+            picture=public_picture(contents, species.id, links),
         )
 
 
@@ -68,6 +67,6 @@ def file_response(media_type: str) -> dict[int | str, dict[str, Any]]:
 def private_picture(data: bytes, kind: str) -> Response:
     """An original is whatever someone uploaded, so a browser must save it and never show it."""
     if kind == "original":
-        headers = {"Cache-Control": "no-store", "Content-Disposition": "attachment"}
+        headers = {"Content-Disposition": "attachment"}
         return Response(data, media_type="application/octet-stream", headers=headers)
-    return Response(data, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+    return Response(data, media_type="image/jpeg")

@@ -63,9 +63,12 @@ class Service:
             log.info(
                 "Preparing %d references for photos of foliage. Picked leaves are answered now.", missing
             )
+        if outdated := len(contents.outdated_pictures):
+            log.info("Making %d public pictures again. Each is withheld until then.", outdated)
         self._complete = {method for method, waiting in contents.undescribed.items() if not waiting}
         self._foliage_complete = not (contents.to_upgrade or contents.to_describe)
-        for step in (self.mirror.refresh, self._describe_missing):
+        self.database.erase_traces()  # a crash may have cut that short
+        for step in (self.mirror.refresh, self._describe_missing, self.database.resume_erasing):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
 
     def stop(self) -> None:
@@ -130,6 +133,8 @@ class Service:
         if self._token and self._token.sha256 == sha256:
             return self._token
         key = self.mirror.contents.keys.get(sha256)
+        if key and key.revoked_at:  # for good, even if a restored backup says otherwise
+            return None
         if key is None or self.mirror.lag < STALE_SECONDS:
             with suppress(StoreUnavailableError):
                 key = await self._store(partial(keys.find, self.database, sha256), STALE_SECONDS)
@@ -141,7 +146,7 @@ class Service:
         yield from filter(self._is_live, self.mirror.contents.keys.values())
 
     def _is_live(self, key: Key) -> bool:
-        return key.revoked_at is None and not (self._token and key.name == ADMIN_TOKEN)
+        return key.revoked_at is None and not (self._token and key.given_name == ADMIN_TOKEN)
 
     async def _store(self, work: Callable[[], T], seconds: float) -> T:
         try:
@@ -159,7 +164,8 @@ class Service:
             done += count
             if time.monotonic() > reported + PROGRESS_SECONDS:
                 contents, reported = self.mirror.contents, time.monotonic()
-                log.info("%d references done, %d to go.", done, contents.to_describe + contents.to_upgrade)
+                left = max(contents.to_describe + contents.to_upgrade, len(contents.outdated_pictures))
+                log.info("%d references done, %d to go.", done, left)
         if done:
             log.info("Described %d references from their originals.", done)
 

@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError, QuotaError
-from leafid.core.records import Details, NewReference, PictureKind, Review
+from leafid.core.records import Derived, Details, NewReference, PictureKind, Review
 from leafid.store import adding, revisions
 from leafid.store.database import Database
-from leafid.store.references import details_from
+from leafid.store.paging import read_page
+from leafid.store.references import SEARCHED_DETAILS, details_from
 from leafid.store.tables import contribution_pictures as pictures
 from leafid.store.tables import contributions
 
@@ -39,11 +40,17 @@ def missing(contribution_id: int) -> NotFoundError:
     return NotFoundError(f"There is no contribution {contribution_id}.")
 
 
-def page(connection: Connection, *, state: Review, after: int, limit: int) -> tuple[list[Contribution], int]:
+def page(
+    connection: Connection, *, state: Review, specimen_id: str | None, text: str, after: int, limit: int
+) -> tuple[list[Contribution], int]:
     own = contributions.c
-    query = select(contributions).where(own.state == state, own.id > after).order_by(own.id).limit(limit)
-    found = [_contribution(row) for row in connection.execute(query)]
-    return found, connection.execute(select(func.count()).where(own.state == state)).scalar_one()
+    query = select(contributions).where(own.state == state)
+    if specimen_id is not None:
+        query = query.where(own.details["specimen_id"].as_string() == specimen_id)
+    details = [own.details[field].as_string() for field in SEARCHED_DETAILS]
+    searched = (own.species, own.contributor, *details)
+    rows, total = read_page(connection, query, text=text, searched=searched, after=after, limit=limit)
+    return [_contribution(row) for row in rows], total
 
 
 def earlier(
@@ -58,6 +65,17 @@ def earlier(
     if pending >= most_pending:
         raise QuotaError(f"This key has {pending} contributions waiting. Send more once they are reviewed.")
     return None
+
+
+def amend(database: Database, contribution_id: int, claim: str, details: Details) -> Contribution:
+    """A pending contribution takes the claim and the details that are given. A decided one is left alone."""
+    with database.write() as connection:
+        revisions.bump(connection)  # as a lock, against a decision at the same moment
+        given = {field: value for field, value in vars(details).items() if value is not None}
+        amended = vars(get(connection, contribution_id).details) | given
+        pending = (contributions.c.id == contribution_id) & (contributions.c.state == Review.PENDING)
+        connection.execute(update(contributions).where(pending).values(species=claim, details=amended))
+        return get(connection, contribution_id)
 
 
 def add(
@@ -80,11 +98,8 @@ def add(
         connection.execute(
             insert(pictures).values(
                 contribution_id=contribution.id,
-                version=version,
-                descriptor=new.derived.descriptors[version],
-                cutout=new.derived.cutout,
-                frame=new.derived.frame,
                 original=new.original,
+                **_derived_columns(version, new.derived),
             )
         )
         return contribution, True
@@ -106,24 +121,37 @@ def descriptors(connection: Connection, contribution_ids: list[int], version: st
     }
 
 
-def set_descriptor(database: Database, contribution_id: int, version: str, descriptor: bytes) -> None:
+def set_derived(database: Database, contribution_id: int, version: str, derived: Derived) -> None:
     with database.write() as connection:
         row = update(pictures).where(pictures.c.contribution_id == contribution_id)
-        connection.execute(row.values(version=version, descriptor=descriptor))
+        connection.execute(row.values(_derived_columns(version, derived)))
 
 
-def accept(database: Database, contribution_id: int, new: NewReference) -> Contribution:
+def accept(database: Database, seen: Contribution, new: NewReference) -> Contribution:
+    """`new` was made from the contribution as it was `seen`."""
     with database.write() as connection:
         (placed,) = adding.add_within(connection, [new], revive=True)
         if placed.outcome not in (adding.Outcome.ADDED, adding.Outcome.EXISTING):
             raise adding.conflict(placed)
-        return _decide(connection, contribution_id, Review.ACCEPTED, reference_id=placed.reference_id)
+        now = get(connection, seen.id)
+        if now.state is Review.PENDING and now != seen:
+            raise amended_meanwhile(now)
+        return _decide(connection, seen.id, Review.ACCEPTED, reference_id=placed.reference_id)
+
+
+def amended_meanwhile(contribution: Contribution) -> ConflictError:
+    return ConflictError(
+        f"The contributor has changed contribution {contribution.id} meanwhile. "
+        f"It claims {contribution.species} now. Look at it again."
+    )
 
 
 def reject(database: Database, contribution_id: int) -> Contribution:
     with database.write() as connection:
         revisions.bump(connection)  # as a lock, against an acceptance at the same moment
-        return _decide(connection, contribution_id, Review.REJECTED)
+        rejected = _decide(connection, contribution_id, Review.REJECTED)
+    database.erase_traces()
+    return rejected
 
 
 def check_open(contribution: Contribution, decision: Review) -> None:
@@ -138,6 +166,15 @@ def _decide(connection: Connection, contribution_id: int, decision: Review, **va
     connection.execute(row.values(state=decision, details=vars(Details()), **values))
     connection.execute(delete(pictures).where(pictures.c.contribution_id == contribution_id))
     return get(connection, contribution_id)
+
+
+def _derived_columns(version: str, derived: Derived) -> dict[str, Any]:
+    return {
+        "version": version,
+        "descriptor": derived.descriptors[version],
+        "cutout": derived.cutout,
+        "frame": derived.frame,
+    }
 
 
 def _contribution(row: Row[Any]) -> Contribution:

@@ -4,13 +4,16 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, Row, delete, func, select, update
 
 from leafid.core.records import Derived, State
-from leafid.store import revisions
+from leafid.store import public_pictures, revisions
 from leafid.store.database import Database, upsert
-from leafid.store.references import STREAM_ROWS
-from leafid.store.tables import descriptors, references, thumbnails
+from leafid.store.paging import STREAM_ROWS
+from leafid.store.tables import descriptors, references
+
+PUBLIC_PICTURE = "public-picture"
+"""Stands in for a version in the leases on cut-outs that are made again."""
 
 
 class Failure(NamedTuple):
@@ -22,8 +25,9 @@ class Failure(NamedTuple):
 def changed_since(
     connection: Connection, revision: int, version: str, interim_version: str | None = None
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-    """Batches of `id, species_id, state, author, licence, data, problem, leased_until, interim`, by change.
+    """Batches of references, in the order of their changes.
 
+    A row is `id, species_id, state, author, licence, picture, data, problem, leased_until, interim`.
     Without data, that of the interim version stands in. `interim` is set until it has been tried.
     """
     own, old = descriptors.alias("own"), descriptors.alias("old")
@@ -31,6 +35,7 @@ def changed_since(
     query = (
         select(
             *references.c["id", "species_id", "state", "author", "licence"],
+            public_pictures.STATE.label("picture"),
             func.coalesce(own.c.data, old.c.data).label("data"),
             func.coalesce(own.c.problem, old.c.problem).label("problem"),
             own.c.leased_until,
@@ -82,20 +87,41 @@ def lease(database: Database, wanted: Sequence[int], version: str, *, most: int,
 def save(
     database: Database, results: Mapping[int, Derived | Failure], versions: Collection[str], *, pictures: bool
 ) -> None:
-    """Store each reference's descriptors or failure, and end its leases. `pictures` replaces thumbnails."""
+    """Store each reference's descriptors or failure, and end its leases.
+
+    Outdated thumbnails are replaced. With `pictures`, the others are too.
+    """
     with database.write() as connection:
-        revision = revisions.bump(connection)
-        kept = references.c.id.in_(results) & (references.c.state != State.PURGED)
-        stamped = update(references).where(kept).values(revision=revision)
-        for reference_id, sha256 in connection.execute(
-            stamped.returning(*references.c["id", "sha256"])
-        ).all():
+        for reference_id in _stamp(connection, results):
             result = results[reference_id]
             for version in versions:
                 _save_one(connection, reference_id, version, result)
-            if pictures and isinstance(result, Derived):
-                row = update(thumbnails).where(thumbnails.c.sha256 == sha256)
-                connection.execute(row.values(cutout=result.cutout, frame=result.frame))
+            if isinstance(result, Derived):
+                public_pictures.replace(connection, reference_id, result, only_outdated=not pictures)
+
+
+def save_pictures(database: Database, results: Mapping[int, Derived | Failure]) -> None:
+    """Replace outdated thumbnails, and end their leases."""
+    with database.write() as connection:
+        for reference_id in _stamp(connection, results):
+            result = results[reference_id]
+            if isinstance(result, Derived):
+                public_pictures.replace(connection, reference_id, result, only_outdated=True)
+            elif result.retry_at:
+                _save_one(connection, reference_id, PUBLIC_PICTURE, result)
+                continue
+            else:
+                public_pictures.leave_in_doubt(connection, reference_id)
+            leased = (descriptors.c.reference_id == reference_id) & (descriptors.c.version == PUBLIC_PICTURE)
+            connection.execute(delete(descriptors).where(leased))
+
+
+def _stamp(connection: Connection, reference_ids: Collection[int]) -> Sequence[int]:
+    """Give a new revision to those that have not been purged meanwhile, and return them."""
+    revision = revisions.bump(connection)
+    kept = references.c.id.in_(reference_ids) & (references.c.state != State.PURGED)
+    stamped = update(references).where(kept).values(revision=revision)
+    return connection.scalars(stamped.returning(references.c.id)).all()
 
 
 def _save_one(connection: Connection, reference_id: int, version: str, result: Derived | Failure) -> None:

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon, Visibility
-from leafid.store import revisions, species, tables
+from leafid.store import public_pictures, revisions, species, tables
 from leafid.store.database import Database
+from leafid.store.paging import STREAM_ROWS, read_page
+from leafid.store.public_pictures import PictureState
 from leafid.store.tables import descriptors, originals, references, thumbnails
 
-STREAM_ROWS = 2000
+SEARCHED_DETAILS = ("filename", "specimen_id", "author", "licence")
 
 
 def get(connection: Connection, reference_id: int) -> Reference:
@@ -28,15 +30,28 @@ def active(connection: Connection, reference_ids: Collection[int]) -> dict[int, 
 
 
 def page(
-    connection: Connection, *, state: State, species_id: int | None, after: int, limit: int
+    connection: Connection,
+    *,
+    state: State,
+    species_id: int | None = None,
+    specimen_id: str | None = None,
+    picture: PictureState | None = None,
+    text: str = "",
+    after: int,
+    limit: int,
 ) -> tuple[list[Reference], int]:
-    """The references with ids above `after`, and how many there are on all pages."""
-    chosen = references.c.state == state
-    if species_id is not None:
-        chosen &= references.c.species_id == species_id
-    rows = connection.execute(_select().where(chosen, references.c.id > after).limit(limit))
-    found = [_reference(row) for row in rows]
-    return found, connection.execute(select(func.count()).where(chosen)).scalar_one()
+    """The references with ids above `after`, and how many there are on all pages. None filters nothing."""
+    own = references.c
+    filters = (
+        (own.state, state),
+        (own.species_id, species_id),
+        (own.specimen_id, specimen_id),
+        (public_pictures.STATE, picture),
+    )
+    query = _select().where(*(column == value for column, value in filters if value is not None))
+    searched = (tables.species.c.name, *own[SEARCHED_DETAILS])
+    rows, total = read_page(connection, query, text=text, searched=searched, after=after, limit=limit)
+    return [_reference(row) for row in rows], total
 
 
 def stream(connection: Connection, *, states: Collection[State] = (State.ACTIVE,)) -> Iterator[Reference]:
@@ -55,8 +70,9 @@ def picture(connection: Connection, reference_id: int, kind: PictureKind) -> byt
 
 
 def public_picture(connection: Connection, reference_id: int) -> bytes:
-    """The public sees the cut-out alone, and no deleted reference."""
-    return _picture(connection, thumbnails.c.cutout, reference_id, references.c.state == State.ACTIVE)
+    """The public sees the cut-out alone, and none that is deleted or withheld."""
+    shown = (references.c.state == State.ACTIVE) & (public_pictures.STATE == PictureState.PUBLIC)
+    return _picture(connection, thumbnails.c.cutout, reference_id, shown)
 
 
 def edit(database: Database, reference_id: int, *, taxon: Taxon | None, changes: dict[str, Any]) -> Reference:
@@ -92,7 +108,9 @@ def purge(database: Database, reference_id: int | None = None) -> int:
         ids = select(references.c.id).where(chosen)
         connection.execute(delete(descriptors).where(descriptors.c.reference_id.in_(ids)))
         emptied = {**vars(Details()), "state": State.PURGED, "revision": revision}
-        return connection.execute(update(references).where(chosen).values(emptied)).rowcount
+        purged = connection.execute(update(references).where(chosen).values(emptied)).rowcount
+    database.erase_traces()
+    return purged
 
 
 def details_from(values: dict[str, Any]) -> Details:
@@ -115,7 +133,7 @@ def _picture(
         select(column).where(same, references.c.id == reference_id, *conditions)
     )
     if data is None:
-        raise NotFoundError(f"There is no reference {reference_id}.")
+        raise NotFoundError(f"There is no picture of reference {reference_id}.")
     return data
 
 

@@ -1,4 +1,4 @@
-"""An id, a log line and a count for each request."""
+"""An id, safe headers, a log line and a count for each request."""
 
 import logging
 import re
@@ -15,6 +15,8 @@ from leafid.api.metrics import Metrics
 from leafid.api.problems import error_response
 
 CLIENT_LEFT = 499
+DEFAULT_HEADERS = ((b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store"))
+"""For a response that does not set them itself. So nothing is cached unless its route allows it."""
 _ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 log = logging.getLogger("leafid.request")
@@ -32,7 +34,7 @@ class RequestLog:
         started, status = time.monotonic(), CLIENT_LEFT
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if _ID.fullmatch(offered) else secrets.token_hex(8)
-        added = [(b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
+        added = [(b"x-request-id", request_id.encode()), *DEFAULT_HEADERS]
 
         async def noted(message: Message) -> None:
             nonlocal status

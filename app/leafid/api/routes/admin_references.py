@@ -6,16 +6,28 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from leafid.api.dependencies import MAX_ID, NEEDS_KEY, After, Id, Limit, LinksDep, ServiceDep
+from leafid.api.dependencies import (
+    KNOWN_FILTERS,
+    MAX_ID,
+    NEEDS_KEY,
+    After,
+    Id,
+    Limit,
+    LinksDep,
+    ServiceDep,
+    SpecimenFilter,
+    Words,
+)
 from leafid.api.schemas import Next, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
-from leafid.core.records import PictureKind, Reference, State, Taxon
+from leafid.core.records import PictureKind, Reference, State, Taxon, Visibility
 from leafid.names.scientific import parse_name
 from leafid.service.access import Links
 from leafid.service.fields import DetailFields, NewReferenceFields, Text
 from leafid.service.library import curation
 from leafid.service.runtime import Service
-from leafid.store import references
+from leafid.store import public_pictures, references
+from leafid.store.public_pictures import PictureState
 
 router = APIRouter(prefix="/admin", tags=["admin"], route_class=UploadRoute, dependencies=[NEEDS_KEY])
 
@@ -30,6 +42,10 @@ class ReferenceChanges(DetailFields):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     species: Text | None = Field(default=None, description="Relabel; a new name makes a new species")
+    visibility: Visibility = Field(
+        default=Visibility.AUTO,
+        description="Publish or hide its cut-out; `auto` shows one that is beyond doubt",
+    )
 
 
 class ReferenceOut(DetailFields):
@@ -42,7 +58,9 @@ class ReferenceOut(DetailFields):
     width: int
     height: int
     created_at: datetime
-    url: str = Field(description="The public cut-out")
+    visibility: Visibility = Field(description="What a curator chose")
+    picture: PictureState = Field(description="Whether the public sees its cut-out, or why not")
+    url: str = Field(description="The cut-out's public address, which answers while `picture` is `public`")
     cutout_url: str
     frame_url: str = Field(description="The whole picture, with the leaf's outline")
     original_url: str
@@ -75,17 +93,28 @@ async def add_reference(
     return await _one(service, reference, links)
 
 
-@router.get("/references")
+@router.get("/references", dependencies=[KNOWN_FILTERS])
 async def list_references(
     service: ServiceDep,
     links: LinksDep,
     species_id: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    specimen_id: SpecimenFilter = None,
+    q: Words = "",
+    picture: PictureState | None = None,
     state: Literal["active", "deleted"] = "active",
     after: After = 0,
     limit: Limit = 100,
 ) -> References:
+    """`q` searches the species' name, the file's name, the specimen, the author and the licence."""
     found, total = await service.read(
-        references.page, state=State(state), species_id=species_id, after=after, limit=limit + 1
+        references.page,
+        state=State(state),
+        species_id=species_id,
+        specimen_id=specimen_id,
+        picture=picture,
+        text=q,
+        after=after,
+        limit=limit + 1,
     )
     return References(
         references=await _many(service, found[:limit], links), total=total, next=next_page(found, limit)
@@ -127,7 +156,7 @@ async def purge_reference(reference_id: Id, service: ServiceDep) -> Purged:
     return Purged(purged=await service.write(references.purge, reference_id))
 
 
-@router.post("/purge")
+@router.post("/purge", dependencies=[KNOWN_FILTERS])
 async def purge_all(service: ServiceDep) -> Purged:
     """Erase every deleted reference for good."""
     return Purged(purged=await service.write(references.purge))
@@ -146,6 +175,7 @@ async def _one(service: Service, reference: Reference, links: Links) -> Referenc
 
 async def _many(service: Service, listed: list[Reference], links: Links) -> list[ReferenceOut]:
     problems = await curation.problems(service, listed)
+    pictures = await service.read(public_pictures.states, [one.id for one in listed])
     return [
         ReferenceOut(
             **vars(one.details),
@@ -157,6 +187,7 @@ async def _many(service: Service, listed: list[Reference], links: Links) -> list
             width=one.size[0],
             height=one.size[1],
             created_at=datetime.fromtimestamp(one.created_at, UTC),
+            picture=pictures[one.id],
             url=links.picture(one.id),
             cutout_url=f"{links.base}/admin/references/{one.id}/cutout",
             frame_url=f"{links.base}/admin/references/{one.id}/frame",

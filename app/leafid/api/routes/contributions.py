@@ -6,7 +6,17 @@ from typing import Annotated, Self
 from fastapi import APIRouter, File, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from leafid.api.dependencies import NEEDS_KEY, After, Caller, Id, LinksDep, ServiceDep
+from leafid.api.dependencies import (
+    KNOWN_FILTERS,
+    NEEDS_KEY,
+    After,
+    Caller,
+    Id,
+    LinksDep,
+    ServiceDep,
+    SpecimenFilter,
+    Words,
+)
 from leafid.api.schemas import Next, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.records import PictureKind, Review, Taxon
@@ -59,12 +69,18 @@ class Acceptance(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     species: Text | None = Field(default=None, description="The right name, if the claim is wrong")
+    claim: Text | None = Field(default=None, description="The claim that you saw. If it has changed: 409")
 
 
 @router.post(
     "/contributions",
     status_code=201,
-    responses={200: {"model": Receipt, "description": "This key had sent the photo before"}},
+    responses={
+        200: {
+            "model": Receipt,
+            "description": "This key had sent the photo before. If it is pending, it is corrected",
+        }
+    },
 )
 async def contribute(
     form: Annotated[ContributionForm, File()], response: Response, key: Caller, service: ServiceDep
@@ -82,16 +98,23 @@ async def get_contribution(contribution_id: Id, key: Caller, service: ServiceDep
     return Receipt.of(await review.own_contribution(service, key, contribution_id))
 
 
-@router.get("/admin/contributions")
+@router.get("/admin/contributions", dependencies=[KNOWN_FILTERS])
 async def list_contributions(
     service: ServiceDep,
     links: LinksDep,
     state: Review = Review.PENDING,
+    specimen_id: SpecimenFilter = None,
+    q: Words = "",
     after: After = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Queue:
-    """The review queue, oldest first, with the service's own opinion beside each claim."""
-    found, total = await service.read(contributions.page, state=state, after=after, limit=limit + 1)
+    """The review queue, oldest first, with the service's own opinion beside each claim.
+
+    `q` searches the claim, the contributor, the file's name, the specimen, the author and the licence.
+    """
+    found, total = await service.read(
+        contributions.page, state=state, specimen_id=specimen_id, text=q, after=after, limit=limit + 1
+    )
     listed = found[:limit]
     claimed = await review.claimed_species(service, listed)
     predictions = await review.predictions(service, listed, links)
@@ -125,8 +148,9 @@ async def accept_contribution(
     contribution_id: Id, service: ServiceDep, body: Acceptance | None = None
 ) -> Receipt:
     """Make the photo a reference, of the claimed species or of a corrected one."""
-    taxon = Taxon(parse_name(body.species)) if body and body.species is not None else None
-    return Receipt.of(await review.accept(service, contribution_id, taxon=taxon))
+    body = body or Acceptance()
+    taxon = None if body.species is None else Taxon(parse_name(body.species))
+    return Receipt.of(await review.accept(service, contribution_id, taxon=taxon, claim=body.claim))
 
 
 @router.post("/admin/contributions/{contribution_id}/reject")

@@ -1,20 +1,21 @@
 """What the public may see of the library: species, and references as cut-out leaves."""
 
 from datetime import UTC, datetime
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from leafid.api.dependencies import After, Id, Limit, LinksDep, ServiceDep
+from leafid.api.dependencies import After, Id, Limit, LinksDep, ServiceDep, Words
 from leafid.api.schemas import Next, SpeciesList, SpeciesOut, file_response, next_page
 from leafid.core.records import State
 from leafid.service.identify.answers import Picture
 from leafid.service.library import curation
 from leafid.service.library.mirror import credit
 from leafid.store import references
+from leafid.store.public_pictures import PictureState
 
-CACHE_SECONDS = 300
+CACHE_SECONDS = 60
+"""How long a browser may still show a picture that has been hidden or replaced."""
 
 router = APIRouter(tags=["library"])
 
@@ -32,12 +33,8 @@ class PublicReferences(BaseModel):
 
 
 @router.get("/species")
-async def list_species(
-    service: ServiceDep,
-    links: LinksDep,
-    q: Annotated[str, Query(max_length=200, description="Words to find in names and families")] = "",
-) -> SpeciesList:
-    """The species that have references, by name."""
+async def list_species(service: ServiceDep, links: LinksDep, q: Words = "") -> SpeciesList:
+    """The species that have references, by name. `q` searches names and families."""
     contents = service.mirror.contents
     return await service.compute(lambda: SpeciesList.of(curation.find_species(contents, q), contents, links))
 
@@ -52,9 +49,15 @@ async def get_species(species_id: Id, service: ServiceDep, links: LinksDep) -> S
 async def list_pictures(
     species_id: Id, service: ServiceDep, links: LinksDep, after: After = 0, limit: Limit = 100
 ) -> PublicReferences:
+    """Those of the species' references that have a public picture."""
     curation.public_species(service.mirror.contents, species_id)
     found, total = await service.read(
-        references.page, state=State.ACTIVE, species_id=species_id, after=after, limit=limit + 1
+        references.page,
+        state=State.ACTIVE,
+        species_id=species_id,
+        picture=PictureState.PUBLIC,
+        after=after,
+        limit=limit + 1,
     )
     pictures = [
         PublicReference(

@@ -19,6 +19,15 @@ class Picture(BaseModel):
     credit: str | None
 
 
+class SimilarReference(BaseModel):
+    id: int = Field(description="The reference's id")
+    url: str | None = Field(
+        description="Its leaf cut out on white, as a JPEG. Where that is withheld, another leaf of the "
+        "species; null if the species has no public picture"
+    )
+    credit: str | None = Field(description="Of the picture at `url`")
+
+
 class Occurrence(BaseModel):
     records: Literal["nearby", "elsewhere", "none"] = Field(description="Where the species is recorded")
     weight: float | None = Field(description="From 1, far away, to 10, in the photo's cell; null if nowhere")
@@ -47,7 +56,7 @@ class Result(BaseModel):
     score: float = Field(description="The estimated probability that this species is right")
     visual_score: float | None = on_request("The score without the position, where a position counted")
     location: Occurrence | None = on_request("Where a position counted")
-    reference: Picture = Field(description="The species' most similar reference")
+    reference: SimilarReference = Field(description="The species' most similar reference")
     similarities: dict[str, float] | None = on_request("To that reference, by descriptor")
 
 

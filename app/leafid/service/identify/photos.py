@@ -25,6 +25,7 @@ from leafid.service.identify.answers import (
     Picture,
     Prediction,
     Result,
+    SimilarReference,
 )
 from leafid.service.identify.limits import Limit
 from leafid.service.library.mirror import Contents
@@ -173,7 +174,7 @@ def predict(
                 score=round(float(ranking.scores[at]), DIGITS),
                 visual_score=round(float(located.visual_scores[at]), DIGITS) if located else None,
                 location=_occurrence(float(located.weights[at])) if located else None,
-                reference=picture(contents, int(ranking.reference_ids[at]), links),
+                reference=_similar(contents, species_id, int(ranking.reference_ids[at]), links),
                 similarities=similarities if query.similarities else None,
             )
         )
@@ -201,9 +202,20 @@ def _occurrence(weight: float) -> Occurrence:
     return Occurrence(records="nearby" if weight >= NEARBY_WEIGHT else "elsewhere", weight=round(weight, 2))
 
 
-def picture(contents: Contents, reference_id: int, links: Links) -> Picture:
+def public_picture(
+    contents: Contents, species_id: int, links: Links, *, preferred: int | None = None
+) -> Picture | None:
+    reference_id = contents.pictured_reference(species_id, preferred)
+    if reference_id is None:
+        return None
     entry = contents.references.get(reference_id)  # it may have been deleted this very moment
     return Picture(id=reference_id, url=links.picture(reference_id), credit=entry.credit if entry else None)
+
+
+def _similar(contents: Contents, species_id: int, reference_id: int, links: Links) -> SimilarReference:
+    if shown := public_picture(contents, species_id, links, preferred=reference_id):
+        return SimilarReference(id=reference_id, url=shown.url, credit=shown.credit)
+    return SimilarReference(id=reference_id, url=None, credit=None)
 
 
 async def _outcome(future: JobFuture[Description]) -> Description | LeafidError:

@@ -16,6 +16,7 @@ from leafid.search.index import new_index
 from leafid.search.location import Ranges
 from leafid.store import descriptors, keys, occurrences, revisions, species
 from leafid.store.database import Database
+from leafid.store.public_pictures import PictureState
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,9 @@ class Contents:
         self.references: dict[int, ReferenceEntry] = {}
         self.members: defaultdict[int, dict[int, None]] = defaultdict(dict)
         """Each species' references, as an ordered set."""
+        self.pictured: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        """Those of `members` whose picture the public may see."""
+        self.outdated_pictures: set[int] = set()
         self.undescribed: dict[Method, set[int]] = {method: set() for method in methods}
         self.interim: dict[Method, set[int]] = {method: set() for method in methods}
         """Served by an earlier version's descriptor until their own is there."""
@@ -61,16 +65,23 @@ class Contents:
 
     def _apply(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
         added, removed, shared = [], [], dict[ReferenceEntry, ReferenceEntry]()
-        for reference_id, species_id, state, author, licence, data, *_ in rows:
+        for reference_id, species_id, state, author, licence, picture, data, *_ in rows:
             active, old = state == State.ACTIVE, self.references.get(reference_id)
-            if old and (not active or old.species_id != species_id):
-                self.members[old.species_id].pop(reference_id, None)
+            public = active and picture == PictureState.PUBLIC
+            for by_species, belongs in ((self.members, active), (self.pictured, public)):
+                if old and (not belongs or old.species_id != species_id):
+                    by_species[old.species_id].pop(reference_id, None)
+                if belongs:
+                    by_species[species_id][reference_id] = None
             if active:
                 entry = ReferenceEntry(species_id, credit(author, licence))
                 self.references[reference_id] = shared.setdefault(entry, entry)
-                self.members[species_id][reference_id] = None
             elif old:
                 del self.references[reference_id]
+            if active and picture == PictureState.OUTDATED:
+                self.outdated_pictures.add(reference_id)
+            else:
+                self.outdated_pictures.discard(reference_id)
             if active and data is not None:
                 added.append((reference_id, species_id, data))
             else:
@@ -101,6 +112,11 @@ class Contents:
             if len(by_method[method]) > len(now):
                 by_method[method] -= {row.id for row in rows} - now
 
+    def pictured_reference(self, species_id: int, preferred: int | None = None) -> int | None:
+        """The preferred reference if the public may see its picture, or else the species' first such one."""
+        pictured = self.pictured.get(species_id, {})
+        return preferred if preferred in pictured else min(list(pictured), default=None)
+
     @property
     def to_describe(self) -> int:
         """References that some method cannot find until they are described."""
@@ -128,14 +144,23 @@ class Mirror:
         """Take in everything that was committed before this call."""
         with self._lock:
             started, contents = time.monotonic(), self.contents
-            with self.database.read() as connection:
-                now = revisions.current(connection)
-                if now != contents.revision:
-                    if contents.revision and not revisions.in_history(connection, contents.revision):
-                        log.warning("The store was restored or replaced. Loading it afresh.")
-                        contents = Contents(self.methods)
-                    contents.catch_up(connection, now)
+            while not self._follow(contents):
+                log.warning("The store was restored or replaced. Loading it afresh.")
+                # A plain pg_restore knows nothing of the keys that were revoked after the dump.
+                if revoked := [key for key in contents.keys.values() if key.revoked_at]:
+                    keys.carry_over(self.database, revoked)
+                contents = Contents(self.methods)
             self.contents, self._current_at = contents, started
+
+    def _follow(self, contents: Contents) -> bool:
+        """False if the store's history is no longer the one that `contents` came from."""
+        with self.database.read() as connection:
+            now = revisions.current(connection)
+            if now != contents.revision:
+                if contents.revision and not revisions.in_history(connection, contents.revision):
+                    return False
+                contents.catch_up(connection, now)
+        return True
 
 
 def credit(author: str | None, licence: str | None) -> str | None:

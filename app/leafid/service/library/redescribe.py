@@ -1,8 +1,8 @@
-"""Computing missing descriptors from the originals, in leased batches that processes share and resume."""
+"""Making missing descriptors and outdated cut-outs from the originals, in shared, leased batches."""
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -16,7 +16,7 @@ from leafid.service.library.mirror import Mirror
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, Pool
 from leafid.store import descriptors, references
-from leafid.store.descriptors import Failure
+from leafid.store.descriptors import PUBLIC_PICTURE, Failure
 from leafid.vision.pipeline import Description
 
 BATCH_PER_WORKER = 8
@@ -54,19 +54,27 @@ def describe_all(
 def describe_batch(mirror: Mirror, pool: Pool) -> int:
     """Describe one batch, and say how large it was: 0 if nothing is missing, or others hold the rest."""
     contents = mirror.contents
-    most = BATCH_PER_WORKER * max(pool.workers, 1)
     for waiting in (contents.undescribed, contents.interim, contents.to_retry):
         for method in mirror.methods:
-            if not (wanted := list(islice(waiting[method], CANDIDATES))):
+            if not waiting[method]:
                 continue
-            leased = descriptors.lease(
-                mirror.database, wanted, VERSIONS[method], most=most, seconds=LEASE_SECONDS
-            )
-            if leased:
+            if leased := _lease(mirror, pool, waiting[method], VERSIONS[method]):
                 _describe_and_save(mirror, pool, leased, method)
             if leased or waiting is not contents.to_retry:
                 return len(leased)  # the next method waits, since these batches may bring its descriptors too
-    return 0
+    # Last, since describing brings a new cut-out too.
+    if leased := _lease(mirror, pool, contents.outdated_pictures, PUBLIC_PICTURE):
+        outcomes = _describe(mirror, pool, leased, mirror.methods[:1])
+        descriptors.save_pictures(mirror.database, _results(outcomes, tried_before=()))
+        mirror.refresh()
+    return len(leased)
+
+
+def _lease(mirror: Mirror, pool: Pool, waiting: Iterable[int], version: str) -> list[int]:
+    if not (wanted := list(islice(waiting, CANDIDATES))):
+        return []
+    most = BATCH_PER_WORKER * max(pool.workers, 1)
+    return descriptors.lease(mirror.database, wanted, version, most=most, seconds=LEASE_SECONDS)
 
 
 def _describe_and_save(mirror: Mirror, pool: Pool, reference_ids: list[int], method: Method) -> None:
@@ -80,19 +88,25 @@ def _describe_and_save(mirror: Mirror, pool: Pool, reference_ids: list[int], met
     if Method.COMBINED in mirror.methods and Method.COMBINED not in methods:  # the model may find the leaf
         lost = [one for one, found in outcomes.items() if isinstance(found, NoLeafError)]
         outcomes |= _describe(mirror, pool, lost, mirror.methods)
+    results = _results(outcomes, tried_before=contents.to_retry[method])
+    # Without the model the outline on the frame would be worse than the one that is there.
+    with_model = Method.COMBINED in methods
+    descriptors.save(mirror.database, results, [VERSIONS[each] for each in methods], pictures=with_model)
+    mirror.refresh()
 
+
+def _results(
+    outcomes: Mapping[int, Description | LeafidError], *, tried_before: Collection[int]
+) -> dict[int, Derived | Failure]:
     results: dict[int, Derived | Failure] = {}
     for reference_id, found in outcomes.items():
         if isinstance(found, Description):
             results[reference_id] = derived(found)
         elif not isinstance(found, NotFoundError):  # which means purged meanwhile
             log.warning("Reference %d is kept, but could not be described: %s", reference_id, found)
-            retry_at = time.time() + RETRY_SECONDS[reference_id in contents.to_retry[method]]
+            retry_at = time.time() + RETRY_SECONDS[reference_id in tried_before]
             results[reference_id] = Failure(str(found), retry_at if isinstance(found, PASSING) else None)
-    # Without the model the cut-out would be worse than the one that is there.
-    with_model = Method.COMBINED in methods
-    descriptors.save(mirror.database, results, [VERSIONS[each] for each in methods], pictures=with_model)
-    mirror.refresh()
+    return results
 
 
 def _describe(

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from sqlalchemy import Connection
+
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import ConflictError, EmptyLibraryError, InputError, NotFoundError, UnavailableError
 from leafid.core.records import Details, Review, Taxon
@@ -12,7 +14,7 @@ from leafid.service.access import Links
 from leafid.service.identify.answers import Prediction
 from leafid.service.identify.photos import Query, predict
 from leafid.service.library import curation
-from leafid.service.library.describing import describe_reference, new_reference, picture_hash
+from leafid.service.library.describing import derived, describe_reference, new_reference, picture_hash
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER
 from leafid.store import adding, contributions, species
@@ -25,19 +27,43 @@ SHOWN = Query(k=3)
 async def contribute(
     service: Service, key: Key, data: bytes, claim: str, details: Details
 ) -> tuple[Contribution, bool]:
-    """The contribution, and whether it is new."""
+    """The contribution, and whether it is new. Sending a pending one again corrects it."""
     claim = clean_text(claim)
     taxon = Taxon(parse_name(claim))
     method, most = service.settings.method, service.settings.max_pending
     sha256 = await service.compute(picture_hash, data)
-    if repeated := await service.read(contributions.earlier, key.name, sha256, most_pending=most):
-        return repeated, False
-    (placed,) = await service.read(adding.seen_before, [(sha256, taxon.name)])
-    if placed and placed.outcome is not adding.Outcome.DELETED:
-        raise ConflictError(f"This picture is already in the library, as {placed.species}.")
-    description = await service.run(describe_reference, data, [method], embedder=EMBEDDER)
-    new = new_reference(data, sha256, description, taxon, details)
-    return await service.write(contributions.add, key.name, claim, new, VERSIONS[method], most_pending=most)
+    found = await service.read(contributions.earlier, key.name, sha256, most_pending=most)
+    if found is None:
+        (placed,) = await service.read(adding.seen_before, [(sha256, taxon.name)])
+        if placed and placed.outcome is not adding.Outcome.DELETED:
+            raise ConflictError(f"This picture is already in the library, as {placed.species}.")
+        description = await service.run(describe_reference, data, [method], embedder=EMBEDDER)
+        new = new_reference(data, sha256, description, taxon, details)
+        version = VERSIONS[method]
+        found, created = await service.write(
+            contributions.add, key.name, claim, new, version, most_pending=most
+        )
+        if created:
+            return found, True
+    found = await service.write(contributions.amend, found.id, claim, details)
+    if parse_name(found.species).key != taxon.name.key:  # decided, so too late for a correction
+        await _check_filed_as(service, found, taxon)
+    return found, False
+
+
+async def _check_filed_as(service: Service, decided: Contribution, taxon: Taxon) -> None:
+    """Raise unless the contribution has become a reference of this species."""
+    contributions.check_open(decided, Review.ACCEPTED)
+    (placed,) = await service.read(adding.seen_before, [(decided.sha256, taxon.name)])
+    if placed is None or placed.outcome is adding.Outcome.DELETED:
+        raise ConflictError(
+            f"Contribution {decided.id} was accepted, and its reference has since been deleted."
+        )
+    if placed.outcome is not adding.Outcome.EXISTING:
+        raise ConflictError(
+            f"Contribution {decided.id} has already been accepted, and is filed as {placed.species}. "
+            f"To make it {taxon.name.scientific}, a curator must relabel reference {placed.reference_id}."
+        )
 
 
 async def own_contribution(service: Service, key: Key, contribution_id: int) -> Contribution:
@@ -66,18 +92,28 @@ async def predictions(service: Service, listed: list[Contribution], links: Links
                 data = await service.read(contributions.picture, one, "original")
                 description = await service.run(describe_reference, data, [method], embedder=EMBEDDER)
                 stored[one] = description.descriptors[method]
-                await service.write(contributions.set_descriptor, one, VERSIONS[method], stored[one])
+                await service.write(contributions.set_derived, one, VERSIONS[method], derived(description))
             found[one] = await service.compute(predict, service.mirror.contents, [stored[one]], SHOWN, links)
     return found
 
 
-async def accept(service: Service, contribution_id: int, *, taxon: Taxon | None) -> Contribution:
-    """Make it a reference, of `taxon` if the claim needs correcting."""
-    found = await service.read(contributions.get, contribution_id)
-    contributions.check_open(found, Review.ACCEPTED)
-    if found.state is Review.ACCEPTED:
-        return found
-    data = await service.read(contributions.picture, contribution_id, "original")
+async def accept(
+    service: Service, contribution_id: int, *, taxon: Taxon | None, claim: str | None = None
+) -> Contribution:
+    """Make it a reference, of `taxon` if the claim needs correcting. `claim` is what the curator saw."""
+    found, data = await service.read(_with_original, contribution_id)
+    if claim is not None and clean_text(claim) != found.species:
+        raise contributions.amended_meanwhile(found)
     taxon = taxon or Taxon(parse_name(found.species))
+    if data is None:
+        await _check_filed_as(service, found, taxon)
+        return found
     new = await curation.prepare(service, data, found.sha256, taxon, found.details)
-    return await service.write(contributions.accept, contribution_id, new)
+    return await service.write(contributions.accept, found, new)
+
+
+def _with_original(connection: Connection, contribution_id: int) -> tuple[Contribution, bytes | None]:
+    """In one transaction, since a decision erases the photo."""
+    found = contributions.get(connection, contribution_id)
+    pending = found.state is Review.PENDING
+    return found, contributions.picture(connection, contribution_id, "original") if pending else None

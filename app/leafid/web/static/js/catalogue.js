@@ -18,10 +18,10 @@ export const speciesField = (attributes, hint) =>
   );
 
 // Relative, since the service's public address may not be the one that this page was opened at.
-export const address = (picture) => `references/${picture.id}/picture${new URL(picture.url, location).search}`;
+export const address = (picture) => picture.url.slice(picture.url.lastIndexOf("references/"));
 
 export const mounted = (picture, alt = "") =>
-  picture
+  picture?.url
     ? h("img.mount", { loading: "lazy", src: address(picture), alt, title: picture.credit })
     : h("span.mount", {}, icon("leaf"));
 

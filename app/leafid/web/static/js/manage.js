@@ -16,6 +16,8 @@ const SIGN_IN = {
   role: "admin",
 };
 
+const NO_DOUBT = "A cut-out that may show more than the plant waits here until you publish or hide it. None does.";
+
 // Kept while the user looks elsewhere, since its uploads go on.
 let adding = null;
 
@@ -38,6 +40,7 @@ export async function manageView(caller, asked, reload) {
   const tabs = new Map([
     ["add", ["Add", () => (adding ??= addingView())]],
     ["pictures", ["Pictures", () => listed({}, "There are no pictures yet.")]],
+    ["doubt", ["In doubt", () => listed({ picture: "doubtful" }, NO_DOUBT)]],
     ["review", [["Review", waiting], () => reviewView(showCount)]],
     ["deleted", ["Deleted", () => listed({ state: "deleted" }, "Deleted pictures can be restored from here.")]],
   ]);

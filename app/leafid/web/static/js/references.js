@@ -1,4 +1,4 @@
-// A curator's view of references: each with its mask, to relabel, delete or restore.
+// A curator's view of references: each with its mask, to relabel, hide, publish, delete or restore.
 
 import { call, download } from "./api.js";
 import { loadSpecies, speciesField } from "./catalogue.js";
@@ -6,6 +6,8 @@ import { button, h, show } from "./dom.js";
 import { ask, openDialog } from "./forms.js";
 import { toast } from "./notices.js";
 import { paged } from "./paging.js";
+
+const WITHHELD = { hidden: "Hidden from the public", doubtful: "In doubt, so not public", outdated: "Not public until it is made again" };
 
 /** An `<img>` cannot send the key, so the picture is fetched, once it comes into view. */
 export function privatePicture(path, alt) {
@@ -27,12 +29,13 @@ export function referenceTile(first) {
   const path = `admin/references/${first.id}`;
   const name = first.filename?.split("/").at(-1) || `Picture ${first.id}`;
   const framed = () => privatePicture(`${path}/frame`, `${name}, with the outline that was found`);
-  const picture = button(".zoom", null, framed(), enlarge);
+  const cutOut = () => privatePicture(`${path}/cutout`, `${name}, cut out for the public`);
+  const picture = button(".zoom", null, first.picture === "doubtful" ? cutOut() : framed(), enlarge);
   const tile = h("li.tile");
 
   function enlarge() {
     const close = button(".centred", null, "Close", () => dialog.close());
-    const dialog = openDialog("dialog.wide", name, h("div.stack", {}, framed(), close));
+    const dialog = openDialog("dialog.wide", name, h("div.stack", {}, h("div.pair", {}, framed(), cutOut()), close));
   }
 
   function relabel(reference) {
@@ -44,6 +47,21 @@ export function referenceTile(first) {
         update(await call("PATCH", path, { json: { species } }), "Relabelled.");
         await loadSpecies();
       },
+    });
+  }
+
+  async function setVisibility(visibility, message, undo) {
+    update(await call("PATCH", path, { json: { visibility } }), message, undo);
+  }
+
+  const hide = ({ visibility }) => setVisibility("hidden", "Hidden.", () => setVisibility(visibility, "Undone."));
+
+  function publish() {
+    ask({
+      title: "Publish this picture?",
+      action: "Publish",
+      content: [cutOut(), h("p.soft", {}, "Everyone will see it as it is here. Check that it shows no label and no person.")],
+      submit: () => setVisibility("published", "Published."),
     });
   }
 
@@ -75,13 +93,19 @@ export function referenceTile(first) {
       picture,
       h("span.latin", {}, reference.species),
       h("span.soft.small.clipped", { title: name }, name),
+      !deleted && h("span.soft.small", {}, WITHHELD[reference.picture]),
       reference.problem && h("span.error.small", {}, `Not searched: ${reference.problem}`),
       h(
         "span.actions",
         {},
         deleted
           ? action(".quiet", "Restore", restore)
-          : [action(".quiet", "Relabel", relabel), action(".quiet.danger", "Delete", remove)],
+          : [
+              action(".quiet", "Relabel", relabel),
+              action(".quiet.danger", "Delete", remove),
+              ["hidden", "doubtful"].includes(reference.picture) && action(".quiet", "Publish", publish),
+              reference.picture !== "hidden" && action(".quiet", "Hide", hide),
+            ],
       ),
     );
   }

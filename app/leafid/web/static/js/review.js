@@ -38,7 +38,7 @@ function entry(contribution, ondecided) {
     ondecided(element);
   }
   const failed = (error) => toast(error.message);
-  const accept = () => decide("accept", {}, `Accepted as ${contribution.species}.`).catch(failed);
+  const accept = () => decide("accept", { claim: contribution.species }, `Accepted as ${contribution.species}.`).catch(failed);
   const correct = () =>
     ask({
       title: "Accept under another name",

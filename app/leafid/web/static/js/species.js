@@ -58,7 +58,7 @@ export async function speciesView(id, caller) {
   const species = await get(`species/${id}`);
   const leaf = (reference) =>
     h("li.tile", {}, mounted(reference, `A leaf of ${species.name}`), h("span.soft.small", {}, reference.credit));
-  const { total, element } = may(caller, "admin")
+  const { element } = may(caller, "admin")
     ? await referenceList({ species_id: id })
     : await paged(h("ul.tiles"), `species/${id}/references`, {}, "references", leaf);
   const gbif = { href: `https://www.gbif.org/species/${species.gbif_key}`, rel: "noreferrer" };
@@ -76,10 +76,11 @@ export async function speciesView(id, caller) {
         "p.row",
         {},
         species.family && h("span.chip.good", {}, species.family),
-        h("span.chip", {}, count(total, "leaf", "leaves")),
+        h("span.chip", {}, count(species.references, "leaf", "leaves")),
         species.gbif_key && h("a.small", gbif, "On GBIF"),
       ),
     ),
+    !may(caller, "admin") && !species.picture && h("p.card.soft", {}, "This species has no public picture."),
     element,
   );
 }

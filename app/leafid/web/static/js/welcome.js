@@ -22,13 +22,14 @@ export const tips = () =>
     TIPS.map(([name, title, text]) => h("li", {}, icon(name), h("p", {}, h("b", {}, title), h("span.soft", {}, text)))),
   );
 
-async function libraryLeaf(species) {
-  const { picture } = species[Math.floor(Math.random() * species.length)];
+async function libraryLeaf(pictures) {
+  const picture = pictures[Math.floor(Math.random() * pictures.length)];
   return [{ file: new File([await download(address(picture))], "example.jpg"), example: true }];
 }
 
 export function invitation(species, onfiles, locationSwitch) {
-  const tryOne = () => libraryLeaf(species).then(onfiles, (error) => toast(error.message));
+  const pictures = species.map(({ picture }) => picture).filter(Boolean);
+  const tryOne = () => libraryLeaf(pictures).then(onfiles, (error) => toast(error.message));
   const library = h("a", { href: "#/species" }, count(species.length, "species", "species"));
   return h(
     "div.welcome",
@@ -55,7 +56,7 @@ export function invitation(species, onfiles, locationSwitch) {
         h("span.pointer-only", {}, "Or drop or paste them here. "),
         "Up to five photos of one plant. They are not kept.",
       ),
-      h("div.choices.extras", {}, locationSwitch, button(".quiet", "leaf", "Try a library leaf", tryOne)),
+      h("div.choices.extras", {}, locationSwitch, pictures.length > 0 && button(".quiet", "leaf", "Try a library leaf", tryOne)),
     ),
     tips(),
   );
