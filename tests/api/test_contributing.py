@@ -4,7 +4,7 @@ import pytest
 
 from leafid.core.roles import Role
 from leafid.service.access import create_key
-from tests.harness import ADMIN, bearer, contribute, fill, identify, leaf
+from tests.harness import ADMIN, add, bearer, contribute, fill, identify, leaf
 
 OVAL, HEART, STAR = "Drawn oval", "Drawn heart", "Drawn star"
 
@@ -127,3 +127,25 @@ def test_a_correction_that_comes_after_the_decision_is_refused(client, key):
     ]
     assert statuses == [[200, 200, 409], [200, 409, 409]]
     assert filed_as(client) == [HEART] and queue(client) == []
+
+
+def test_a_label_that_is_filed_under_another_name_is_reported(sqlite_store, pool):
+    client, key = sqlite_store.client(pool), create_key(sqlite_store.open(), "team", Role.CONTRIBUTE)
+    plain = add(client, "Ulmus campestris", leaf(OVAL, 0), common_names="field elm").json()
+    client.patch(f"/admin/species/{plain['species_id']}", json={"name": "Ulmus minor"}, headers=ADMIN)
+    other = add(client, HEART, leaf(HEART, 0)).json()
+    assert plain["notices"] == other["notices"] == []
+
+    receipt = contribute(client, key, "field elm", leaf(OVAL, 1)).json()
+    assert queue(client)[0]["species_id"] == plain["species_id"]
+    relabel = {"url": f"/admin/references/{other['id']}", "json": {"species": "Ulmus campestris"}}
+    for answer in (
+        decide(client, receipt, "accept"),
+        decide(client, receipt, "accept"),
+        add(client, "Ulmus campestris", leaf(OVAL, 2)),
+        client.patch(**relabel, headers=ADMIN),
+    ):
+        (notice,) = answer.json()["notices"]
+        assert "filed under Ulmus minor" in notice
+    assert filed_as(client) == ["Ulmus minor"] * 4
+    assert client.patch(**relabel, headers=ADMIN).status_code == 409

@@ -13,6 +13,7 @@ from leafid.service.identify.photos import public_picture
 from leafid.service.library.mirror import Contents
 
 Next = Annotated[int | None, Field(description="Pass it as `after` for the next page; null on the last")]
+Notices = Annotated[list[str], Field(description="How the label in this request was understood")]
 
 
 class SpeciesOut(BaseModel):

@@ -18,9 +18,10 @@ from leafid.api.dependencies import (
     SpecimenFilter,
     Words,
 )
-from leafid.api.schemas import Next, file_response, next_page, private_picture
+from leafid.api.schemas import Next, Notices, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.records import PictureKind, Reference, State, Taxon, Visibility
+from leafid.names.resolving import Resolution
 from leafid.names.scientific import parse_name
 from leafid.service.access import Links
 from leafid.service.fields import DetailFields, NewReferenceFields, Text
@@ -65,6 +66,7 @@ class ReferenceOut(DetailFields):
     frame_url: str = Field(description="The whole picture, with the leaf's outline")
     original_url: str
     problem: str | None = Field(description="Why today's pipeline cannot describe it, and so not find it")
+    notices: Notices = Field(default=[])
 
 
 class References(BaseModel):
@@ -87,10 +89,11 @@ async def add_reference(
 ) -> ReferenceOut:
     """Answers once the reference is committed and searchable. It is safe to retry."""
     details = form.details(form.image.filename)
-    reference, created = await curation.add_reference(service, content(form.image), form.taxon(), details)
+    label = await curation.resolve(service, form.taxon())
+    reference, created = await curation.add_reference(service, content(form.image), label.taxon, details)
     response.status_code = 201 if created else 200
     response.headers["Location"] = f"{links.base}/admin/references/{reference.id}"
-    return await _one(service, reference, links)
+    return await _one(service, reference, links, label)
 
 
 @router.get("/references", dependencies=[KNOWN_FILTERS])
@@ -130,11 +133,13 @@ async def get_reference(reference_id: Id, service: ServiceDep, links: LinksDep) 
 async def edit_reference(
     reference_id: Id, body: ReferenceChanges, service: ServiceDep, links: LinksDep
 ) -> ReferenceOut:
-    taxon = None if body.species is None else Taxon(parse_name(body.species))
+    label = None
+    if body.species is not None:
+        label = await curation.resolve_correction(service, reference_id, Taxon(parse_name(body.species)))
     changes = body.model_dump(exclude_unset=True, exclude={"species"})
-    return await _one(
-        service, await service.write(references.edit, reference_id, taxon=taxon, changes=changes), links
-    )
+    taxon = label.taxon if label else None
+    reference = await service.write(references.edit, reference_id, taxon=taxon, changes=changes)
+    return await _one(service, reference, links, label)
 
 
 @router.delete("/references/{reference_id}")
@@ -169,8 +174,12 @@ async def get_reference_picture(reference_id: Id, kind: PictureKind, service: Se
     return private_picture(await service.read(references.picture, reference_id, kind), kind)
 
 
-async def _one(service: Service, reference: Reference, links: Links) -> ReferenceOut:
-    return (await _many(service, [reference], links))[0]
+async def _one(
+    service: Service, reference: Reference, links: Links, label: Resolution | None = None
+) -> ReferenceOut:
+    (record,) = await _many(service, [reference], links)
+    record.notices = list(label.notices) if label else []
+    return record
 
 
 async def _many(service: Service, listed: list[Reference], links: Links) -> list[ReferenceOut]:

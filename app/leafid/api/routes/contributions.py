@@ -17,7 +17,7 @@ from leafid.api.dependencies import (
     SpecimenFilter,
     Words,
 )
-from leafid.api.schemas import Next, file_response, next_page, private_picture
+from leafid.api.schemas import Next, Notices, file_response, next_page, private_picture
 from leafid.api.uploads import UploadRoute, content
 from leafid.core.records import PictureKind, Review, Taxon
 from leafid.names.scientific import parse_name
@@ -40,6 +40,7 @@ class Receipt(BaseModel):
     state: Review
     reference_id: int | None = Field(description="Once accepted")
     created_at: datetime
+    notices: Notices = []
 
     @classmethod
     def of(cls, one: contributions.Contribution, **more: object) -> Self:
@@ -150,7 +151,8 @@ async def accept_contribution(
     """Make the photo a reference, of the claimed species or of a corrected one."""
     body = body or Acceptance()
     taxon = None if body.species is None else Taxon(parse_name(body.species))
-    return Receipt.of(await review.accept(service, contribution_id, taxon=taxon, claim=body.claim))
+    accepted, label = await review.accept(service, contribution_id, taxon=taxon, claim=body.claim)
+    return Receipt.of(accepted, notices=label.notices)
 
 
 @router.post("/admin/contributions/{contribution_id}/reject")

@@ -9,6 +9,7 @@ from leafid.core.errors import ConflictError, EmptyLibraryError, InputError, Not
 from leafid.core.records import Details, Review, Taxon
 from leafid.core.roles import Role
 from leafid.core.text import clean_text
+from leafid.names.resolving import Resolution
 from leafid.names.scientific import parse_name
 from leafid.service.access import Links
 from leafid.service.identify.answers import Prediction
@@ -47,7 +48,7 @@ async def contribute(
             return found, True
     found = await service.write(contributions.amend, found.id, claim, details)
     if parse_name(found.species).key != taxon.name.key:  # decided, so too late for a correction
-        await _check_filed_as(service, found, taxon)
+        await _check_filed_as(service, found, (await curation.resolve(service, taxon)).taxon)
     return found, False
 
 
@@ -75,9 +76,9 @@ async def own_contribution(service: Service, key: Key, contribution_id: int) -> 
 
 async def claimed_species(service: Service, listed: list[Contribution]) -> dict[int, int | None]:
     """For each contribution, the species of the library that its claim names."""
-    keys = {one.id: parse_name(one.species).key for one in listed}
-    known = await service.read(species.ids_by_key, set(keys.values()))
-    return {contribution_id: known.get(key) for contribution_id, key in keys.items()}
+    claims = {one.id: Taxon(parse_name(one.species)) for one in listed}
+    labels = await service.read(species.resolve, set(claims.values()))
+    return {contribution_id: labels[claim].species_id for contribution_id, claim in claims.items()}
 
 
 async def predictions(service: Service, listed: list[Contribution], links: Links) -> dict[int, Prediction]:
@@ -99,17 +100,17 @@ async def predictions(service: Service, listed: list[Contribution], links: Links
 
 async def accept(
     service: Service, contribution_id: int, *, taxon: Taxon | None, claim: str | None = None
-) -> Contribution:
+) -> tuple[Contribution, Resolution]:
     """Make it a reference, of `taxon` if the claim needs correcting. `claim` is what the curator saw."""
     found, data = await service.read(_with_original, contribution_id)
     if claim is not None and clean_text(claim) != found.species:
         raise contributions.amended_meanwhile(found)
-    taxon = taxon or Taxon(parse_name(found.species))
+    label = await curation.resolve(service, taxon or Taxon(parse_name(found.species)))
     if data is None:
-        await _check_filed_as(service, found, taxon)
-        return found
-    new = await curation.prepare(service, data, found.sha256, taxon, found.details)
-    return await service.write(contributions.accept, found, new)
+        await _check_filed_as(service, found, label.taxon)
+        return found, label
+    new = await curation.prepare(service, data, found.sha256, label.taxon, found.details)
+    return await service.write(contributions.accept, found, new), label
 
 
 def _with_original(connection: Connection, contribution_id: int) -> tuple[Contribution, bytes | None]:

@@ -44,7 +44,8 @@ export function referenceTile(first) {
       action: "Save",
       content: speciesField({ required: true, value: reference.species }),
       async submit({ species }) {
-        update(await call("PATCH", path, { json: { species } }), "Relabelled.");
+        const relabelled = await call("PATCH", path, { json: { species } });
+        update(relabelled, "Relabelled.");
         await loadSpecies();
       },
     });
@@ -94,6 +95,7 @@ export function referenceTile(first) {
       h("span.latin", {}, reference.species),
       h("span.soft.small.clipped", { title: name }, name),
       !deleted && h("span.soft.small", {}, WITHHELD[reference.picture]),
+      reference.notices?.map((notice) => h("span.small", {}, notice)),
       reference.problem && h("span.error.small", {}, `Not searched: ${reference.problem}`),
       h(
         "span.actions",

@@ -33,8 +33,8 @@ function opinionView({ opinion, species_id: claimed }) {
 function entry(contribution, ondecided) {
   const path = `admin/contributions/${contribution.id}`;
   async function decide(decision, json, message) {
-    await call("POST", `${path}/${decision}`, { json });
-    toast(message);
+    const { notices } = await call("POST", `${path}/${decision}`, { json });
+    toast(notices?.join(" ") || message);
     ondecided(element);
   }
   const failed = (error) => toast(error.message);
