@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafid.core.errors import InputError
-from leafid.names.scientific import parse_name
+from leafid.names.scientific import occurrence_keys, parse_name
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,19 @@ from leafid.names.scientific import parse_name
         ("Acer palmatum Thunb. ‘Red Dragon’", "Acer palmatum 'Red Dragon'", "Thunb."),
         ("Crataegus Crus-Galli", "Crataegus crus-galli", None),
         ("Celtis sp", "Celtis sp.", None),
+        ("Pinus pinaster Aiton", "Pinus pinaster", "Aiton"),
+        ("PINUS PINASTER AITON", "Pinus pinaster", "AITON"),
+        ("Quercus robur Linnaeus", "Quercus robur", "Linnaeus"),
+        ("Acer_palmatum_Thunb", "Acer palmatum", "Thunb"),
+        ("Quercus robur L. s. str.", "Quercus robur", "L. s. str."),
+        ("Acer saccharum nigrum (F.Michx.) Desmarais", "Acer saccharum nigrum", "(F.Michx.) Desmarais"),
+        ("Opuntia fragilis Britton & Rose", "Opuntia fragilis", "Britton & Rose"),
+        ("Pinus nigra Unlisted subsp. nigra", "Pinus nigra subsp. nigra", "Unlisted"),
+        ("Acer palmatum Unlisted cv. Bloodgood", "Acer palmatum 'Bloodgood'", "Unlisted"),
+        ("Malus domestica Granny Smith", "Malus domestica Granny Smith", None),
+        ("Malus domestica (Suckow) Borkh. Gala", "Malus domestica Gala", "(Suckow) Borkh."),
+        ("Vitis vinifera L. Pinot Noir", "Vitis vinifera Pinot Noir", "L."),
+        ("Betula pubescens auct. non Ehrh.", "Betula pubescens auct. non Ehrh.", None),
     ],
 )
 def test_spellings(text, scientific, authorship):
@@ -52,8 +65,58 @@ def test_different_taxa_stay_apart():
     assert len({parse_name(name).key for name in names}) == len(names)
 
 
-def test_accents_do_not_split_a_species():
-    assert parse_name("Isoëtes lacustris").key == parse_name("Isoetes lacustris").key
+AFTER_A_SPECIES = (
+    *("Gala", "Fuji", "(Braeburn)", "Granny Smith", "Granny Wilson", "Sweet Sixteen", "Marshall Seedless"),
+    *("Belle de Boskoop", "De Jaune", "Cox's Orange", "Dr. Huey", "Cab. Franc", "Cab. Sauvignon", "M.9"),
+    *("Gala 2019", "Gala, 2020", "Small", "Large", "Oxford Univ.", "N.", "S.", "in sun", "sensu Coste"),
+    *("Gala x Fuji", "Braeburn x Fuji"),
+)
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper, str.title])
+@pytest.mark.parametrize("species", ["Malus domestica", "Pinus pinaster", "Malus domestica Borkh."])
+def test_cultivars_and_places_are_not_taken_for_authors(species, case):
+    labels = [species, *(f"{species} {words}" for words in AFTER_A_SPECIES)]
+    by_key = {parse_name(case(label)).key: label for label in labels}
+    assert list(by_key.values()) == labels
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("Isoëtes lacustris", "Isoetes lacustris"),
+        ("Platanus × hispanica", "Platanus hispanica", "PLATANUS X HISPANICA"),
+        ("× Cuprocyparis leylandii", "Cuprocyparis leylandii"),
+        ("Acer palmatum 'Red Dragon'", "Acer palmatum cv. Red Dragon", "Acer palmatum cv. “Red Dragon”"),
+        ("Quercus robur", "Quercus robur s.l.", "quercus robur linnaeus", "Quercus robur L., nom. cons."),
+    ],
+    ids=lambda spellings: spellings[0],
+)
+def test_spellings_share_a_key(spellings):
+    assert len({parse_name(text).key for text in spellings}) == 1
+
+
+def test_an_authorship_given_apart_settles_the_doubt():
+    assert parse_name("Pinus nigra Unlisted").scientific == "Pinus nigra Unlisted"
+    assert parse_name("Pinus nigra Unlisted", "Unlisted") == ("Pinus nigra", "Unlisted", "pinus nigra")
+
+
+@pytest.mark.parametrize(
+    ("record", "taxon", "counts"),
+    [
+        ("Acer saccharum nigrum", "Acer saccharum", True),
+        ("Acer saccharum nigrum", "Acer saccharum subsp. nigrum", True),
+        ("Acer saccharum var. nigrum (F.Michx.) Britton", "Acer saccharum", True),
+        ("Acer saccharum subsp. nigrum", "Acer saccharum nigrum", True),
+        ("Acer saccharum", "Acer saccharum subsp. nigrum", False),
+        ("Acer saccharum 'Legacy'", "Acer saccharum", False),
+        ("Acer saccharum × nigrum", "Acer saccharum", False),
+        ("Acer saccharum auct. non Marshall", "Acer saccharum", False),
+        ("Northern red oak", "Northern red", False),
+    ],
+)
+def test_which_taxa_a_record_counts_for(record, taxon, counts):
+    assert (parse_name(taxon).key in occurrence_keys(parse_name(record))) == counts
 
 
 @pytest.mark.parametrize(
@@ -69,7 +132,10 @@ def test_refusals(text):
         parse_name(text)
 
 
-WORDS = "Acer rubrum ALBA x × L. L f. var. ssp sp. cv. ex & (Mill.) Sweet de 1753 'Red Group' A é ß ǅ İ"
+WORDS = (
+    "Acer rubrum ALBA x × L. L f. var. ssp sp. cv. ex & (Mill.) Sweet de 1753 'Red Group' "
+    "Aiton s.l. auct. A é ß ǅ İ"
+)
 
 
 @settings(derandomize=True, max_examples=600, deadline=None)

@@ -10,6 +10,7 @@ from leafid.core.types import Position
 
 MAX_TEXT = 1000
 MAX_COMMON_NAMES = 100
+MAX_SYNONYMS = 1000
 _GBIF_KEY = re.compile("[1-9A-Z][0-9A-Z]{0,14}")  # as a number, it is exact in JavaScript
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

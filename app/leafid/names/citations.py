@@ -52,6 +52,8 @@ def citation_length(words: Sequence[str], *, any_case: bool, by_surname: bool) -
     for at, (word, part) in enumerate(zip(words, parts, strict=True)):
         before = parts[at - 1] if at else None
         after = parts[at + 1] if at + 1 < len(parts) else None
+        if word[0] in "([" and at > 0 and not in_brackets:  # a basionym's authors come first
+            break
         in_brackets = in_brackets or word[0] in "(["
         closes = word.rstrip(",")[-1:] in (")", "]")
         if part is _Part.WORD:
@@ -59,14 +61,16 @@ def citation_length(words: Sequence[str], *, any_case: bool, by_surname: bool) -
         elif part is _Part.SUFFIX:
             fits = at > 0
         elif part is _Part.LINK:
-            fits = at > 0 and after is not None
+            fits = at > 0 and (word.lower() != "in" or after in (_Part.AUTHOR, _Part.INITIAL))  # `in sun`
+        elif part in (_Part.INITIAL, _Part.PARTICLE):
+            fits = needs_author or in_brackets
         else:
-            fits = part is not _Part.OTHER
+            fits = part is _Part.AUTHOR
         if not fits:
             break
         if part is _Part.AUTHOR:
             # `Marshall` is an author, but `Marshall Seedless` is a cultivar. So is `Cab. Sauvignon`.
-            is_whole = in_brackets or after is not _Part.WORD or words[at + 1].islower()
+            is_whole = in_brackets or after not in (_Part.WORD, _Part.OTHER)
             if "." in word:
                 evidence = evidence or is_whole or _is_botanist(word.strip("()[],."))
             else:
@@ -92,17 +96,15 @@ def _part(word: str, *, any_case: bool) -> _Part:
         return _Part.LINK
     if lower in _PARTICLES:
         return _Part.PARTICLE
-    if (bare in _SUFFIXES) or (any_case and lower in _SUFFIXES) or _YEAR.fullmatch(bare):
+    if bare in _SUFFIXES or (any_case and lower in _SUFFIXES) or _YEAR.fullmatch(bare):
         return _Part.SUFFIX
-    if lower in ("l.", "hort."):
+    if lower in ("l.", "hort.") or _is_botanist(bare):
         return _Part.AUTHOR
     if lower in _NO_AUTHORS or not _SURNAME.fullmatch(bare) or (bare.islower() and not any_case):
         return _Part.OTHER
     if _INITIALS.fullmatch(bare) and lower not in ("l.f.", "h.b.k.", "b.s.p."):
         return _Part.INITIAL
-    if "." in bare or _is_botanist(bare):
-        return _Part.AUTHOR
-    return _Part.WORD
+    return _Part.AUTHOR if "." in bare else _Part.WORD
 
 
 def _is_botanist(word: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from leafid.core.errors import InputError
@@ -118,7 +119,7 @@ def looks_binomial(text: str) -> bool:
 
 
 def _botanical(text: str) -> tuple[str, str | None] | None:
-    """The name and its authors, or None if the text does not start with two words, or is not one."""
+    """The name and its authors, or None if the text does not start with a word."""
     cultivar = _CULTIVAR.search(text)
     if cultivar:
         text = text[: cultivar.start()] + text[cultivar.end() :]
@@ -132,7 +133,7 @@ def _botanical(text: str) -> tuple[str, str | None] | None:
     if not words or not _WORD.fullmatch(words[0]):
         return None
     parts.append(words[0].capitalize())
-    authors = _read_epithets(words[1:], parts, text)
+    authors = _read_epithets(words[1:], parts, text, before_cultivar=bool(cultivar))
     if cultivar:
         parts.append(f"'{cultivar[1] or cultivar[2]}'")
     if sense:
@@ -140,19 +141,23 @@ def _botanical(text: str) -> tuple[str, str | None] | None:
     return " ".join(parts), " ".join(authors).rstrip(",") or None
 
 
-def _read_epithets(words: list[str], parts: list[str], text: str) -> list[str]:
+def _read_epithets(words: list[str], parts: list[str], text: str, *, before_cultivar: bool) -> list[str]:
     """Append what follows the genus to `parts`, and return the authors."""
     is_genus = known_genus(parts[-1]) is not None
     any_case = text.isupper() or text.islower()
     in_small = text.isupper() or (text.istitle() and not is_genus)
-    by_surname = is_genus
+    cite = partial(_citation, any_case=any_case, before_cultivar=before_cultivar)
+    unmarked = False
     authors: list[str] = []
+    authors_end = None
     epithets: list[str] = []
     expects_epithet = True
     at = 0
     while at < len(words):
         word, following = words[at], "".join(words[at + 1 : at + 2])
         bare = word.lower().removesuffix(".")
+        # After a word without a rank, only a capital tells an author: `nigrum Britton`, but `granny smith`.
+        by_surname = is_genus and not (unmarked and (any_case or word.islower()))
         step = 1
         if bare in ("x", HYBRID) and _WORD.fullmatch(following.removesuffix(".")):
             parts.append(HYBRID)
@@ -171,14 +176,16 @@ def _read_epithets(words: list[str], parts: list[str], text: str) -> list[str]:
             epithets.append(word.lower())
             parts.append(word.lower() if len(word) > 1 else word)
             expects_epithet = False
-        elif (is_genus or epithets) and (
-            cited := _citation(words[at:], any_case=any_case, by_surname=by_surname)
+        elif (
+            (is_genus or epithets)
+            and at != authors_end
+            and (cited := cite(words[at:], by_surname=by_surname))
         ):
-            authors, step = cited, len(cited)
+            authors, step, authors_end = cited, len(cited), at + len(cited)
             expects_epithet = False
         elif epithets and _WORD.fullmatch(word) and (word.islower() or in_small) and word not in _MISAPPLIED:
             parts.append(word.lower() if len(word) > 1 else word)
-            by_surname = by_surname and not any_case  # GRANNY SMITH
+            unmarked = True
         else:
             parts += words[at:]
             break
@@ -186,14 +193,14 @@ def _read_epithets(words: list[str], parts: list[str], text: str) -> list[str]:
     return authors
 
 
-def _citation(words: list[str], *, any_case: bool, by_surname: bool) -> list[str]:
-    """The authors that the words start with. Between an epithet and a rank there can be nothing else."""
-    for at, word in enumerate(words):
-        if _is_rank(words, at, after_author=True) and words[0].istitle():
-            return words[:at]
-        if _is_rank(words, at, after_author=True) or word in ("x", HYBRID):
-            words = words[:at]
-            break
+def _citation(words: list[str], *, any_case: bool, by_surname: bool, before_cultivar: bool) -> list[str]:
+    """The authors that the words start with. Before a rank or a cultivar, any capitalised word is one."""
+    ranks = [at for at in range(len(words)) if _is_rank(words, at, after_author=True)]
+    signs = [at for at, word in enumerate(words) if word in ("x", HYBRID)]
+    words = words[: min(ranks + signs, default=None)]
+    is_marked = ranks or (before_cultivar and "group" not in " ".join(words).lower())
+    if is_marked and by_surname and not signs and words and words[0].istitle():
+        return words
     return words[: citation_length(words, any_case=any_case, by_surname=by_surname)]
 
 

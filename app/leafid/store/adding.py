@@ -20,6 +20,8 @@ class Outcome(StrEnum):
     """It is there under this species."""
     RELABELLED = "relabelled"
     """It came under this species, and a curator has since given it another."""
+    SHORTENED = "shortened"
+    """The first release dropped the label's last words, such as a cultivar, and filed it under the rest."""
     DELETED = "deleted"
     """A curator deleted or purged it."""
     CONFLICT = "conflict"
@@ -45,12 +47,17 @@ def seen_before(connection: Connection, pictures: Sequence[tuple[str, Name]]) ->
         row, claimed = rows.get(sha256), ids.get(name.key)
         if row is None:
             return None
+        first = ids.get(row.added_as)  # None if that synonym has been removed
         if row.state != State.ACTIVE:
             outcome = Outcome.DELETED
         elif claimed == row.species_id:
             outcome = Outcome.EXISTING
+        elif name.key == row.added_as or (claimed and claimed == first):
+            outcome = Outcome.RELABELLED
+        elif not row.label_in_full and name.key.startswith(f"{row.added_as} "):
+            outcome = Outcome.SHORTENED if first == row.species_id else Outcome.RELABELLED
         else:
-            outcome = Outcome.RELABELLED if claimed == ids[row.added_as] else Outcome.CONFLICT
+            outcome = Outcome.CONFLICT
         return Placement(outcome, row.id, row.name)
 
     return [place(sha256, name) for sha256, name in pictures]
@@ -136,7 +143,7 @@ def _revive(
 ) -> None:
     _insert_pictures(connection, [new])
     given = {column: value for column, value in _row(new, species_id, revision).items() if value is not None}
-    del given["added_as"]
+    del given["added_as"], given["label_in_full"]
     if new.details.visibility == Visibility.AUTO:  # a picture that was hidden stays so
         del given["visibility"]
     connection.execute(update(references).where(references.c.id == reference_id).values(given))
@@ -149,6 +156,7 @@ def _row(new: NewReference, species_id: int, revision: int) -> dict[str, Any]:
         "sha256": new.sha256,
         "species_id": species_id,
         "added_as": new.taxon.name.key,
+        "label_in_full": True,
         "state": State.ACTIVE,
         "width": new.derived.size[0],
         "height": new.derived.size[1],

@@ -1,17 +1,17 @@
 """Species, and the names that lead to them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Name, Species, Taxon, parse_gbif_key
 from leafid.names.resolving import Resolution, Via, resolve_labels
 from leafid.store import revisions
 from leafid.store.database import Database, upsert
-from leafid.store.tables import names, references, species
+from leafid.store.tables import names, species
 
 MOST_LOOKED_UP = 1000
 """For more names than this, reading every species is quicker."""
@@ -68,20 +68,23 @@ def ensure(connection: Connection, taxon: Taxon, revision: int) -> int:
     if found.species_id is None:
         created = insert(species).values(**values, revision=revision).returning(species.c.id)
         species_id: int = connection.execute(created).scalar_one()
-        _add_names(connection, species_id, (taxon.name, *synonyms))
+        add_names(connection, species_id, (taxon.name, *synonyms))
         return species_id
     if found.via is Via.SYNONYM:  # a synonym has an author and a GBIF key of its own
         values.update(authorship=None, gbif_key=None)
     row = connection.execute(select(species).where(species.c.id == found.species_id)).one()
     lacking = {column: value for column, value in values.items() if value and not getattr(row, column)}
     if lacking or synonyms:
-        _add_names(connection, row.id, synonyms)
-        connection.execute(update(species).where(species.c.id == row.id).values(**lacking, revision=revision))
+        add_names(connection, row.id, synonyms)
+        change(connection, row.id, revision, **lacking)
     return found.species_id
 
 
 def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Species:
-    """Change fields of `Taxon`, or `authorship`. The name before a renaming stays as a synonym."""
+    """Change fields of `Taxon`, or `authorship`.
+
+    `synonyms` takes the place of all present ones. Without it, the name before a renaming becomes one.
+    """
     with database.write() as connection:
         revision = revisions.bump(connection)
         old = get(connection, species_id)
@@ -89,39 +92,37 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
         name = fields.pop("name", None) or Name(old.name, old.authorship, old.key)
         kept = old.authorship if name.key == old.key else None
         name = Name(name.scientific, fields.pop("authorship", name.authorship or kept), name.key)
-        owner = ids_by_key(connection, [name.key]).get(name.key, species_id)
-        if owner != species_id:
-            raise ConflictError(
-                f"{name.scientific} is a name of species {owner}. To join the two, merge this one into it."
-            )
-        _add_names(connection, species_id, [name])
-        connection.execute(update(names).where(names.c.key == name.key).values(name=name.scientific))
-        values = _columns(Taxon(name, **fields))
-        connection.execute(
-            update(species).where(species.c.id == species_id).values(**values, revision=revision)
-        )
+        taxon = Taxon(name, **fields)
+        # An upgrade may have left a synonym under a key that its spelling no longer gives.
+        stored = {synonym: key for key, synonym in old.synonyms.items()}
+        wanted = [name, *(one._replace(key=stored.get(one.scientific, one.key)) for one in taxon.synonyms)]
+        _check_free(connection, species_id, wanted)
+        replaced = names.c.species_id == species_id if "synonyms" in changes else names.c.key == name.key
+        connection.execute(delete(names).where(replaced))
+        add_names(connection, species_id, wanted)
+        change(connection, species_id, revision, **_columns(taxon))
         return get(connection, species_id)
 
 
-def merge(database: Database, species_id: int, *, into: int) -> Species:
-    """Move a species' references to another. Its names become synonyms of that one."""
-    with database.write() as connection:
-        revision = revisions.bump(connection)
-        source, target = get(connection, species_id), get(connection, into)
-        if source.id == target.id:
-            raise ConflictError("A species cannot be merged into itself.")
-        moved = update(references).where(references.c.species_id == species_id)
-        connection.execute(moved.values(species_id=into, revision=revision))
-        connection.execute(update(names).where(names.c.species_id == species_id).values(species_id=into))
-        stamped = update(species).values(revision=revision)
-        connection.execute(stamped.where(species.c.id == species_id).values(merged_into=into))
-        connection.execute(
-            stamped.where(species.c.id == into).values(
-                family=target.family or source.family,
-                common_names=list(dict.fromkeys(target.common_names + source.common_names)),
+def change(connection: Connection, species_id: int, revision: int, **columns: Any) -> None:
+    """Set columns, with the stamp by which servers notice it."""
+    connection.execute(update(species).where(species.c.id == species_id).values(**columns, revision=revision))
+
+
+def add_names(connection: Connection, species_id: int, added: Iterable[Name]) -> None:
+    rows = [{"key": name.key, "name": name.scientific, "species_id": species_id} for name in added]
+    if rows:
+        connection.execute(upsert(connection, names).on_conflict_do_nothing(), rows)
+
+
+def _check_free(connection: Connection, species_id: int, wanted: Sequence[Name]) -> None:
+    owners = ids_by_key(connection, [name.key for name in wanted])
+    for name in wanted:
+        if (owner := owners.get(name.key, species_id)) != species_id:
+            raise ConflictError(
+                f"{name.scientific} is a name of species {owner}. To join the two, merge this one into it. "
+                "If it is a wrong synonym there, remove it first."
             )
-        )
-        return get(connection, into)
 
 
 def _columns(taxon: Taxon) -> dict[str, Any]:
@@ -133,12 +134,6 @@ def _columns(taxon: Taxon) -> dict[str, Any]:
         "common_names": list(taxon.common_names),
         "gbif_key": str(taxon.gbif_key) if taxon.gbif_key else None,
     }
-
-
-def _add_names(connection: Connection, species_id: int, added: Iterable[Name]) -> None:
-    rows = [{"key": name.key, "name": name.scientific, "species_id": species_id} for name in added]
-    if rows:
-        connection.execute(upsert(connection, names).on_conflict_do_nothing(), rows)
 
 
 def _read(connection: Connection, condition: ColumnElement[bool]) -> list[Species]:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -45,8 +46,10 @@ species = Table(
     Column("common_names", JSON, nullable=False),
     Column("gbif_key", Text),
     Column("merged_into", Integer),
+    Column("moved", JSON(none_as_null=True)),
     Column("revision", BigInteger, nullable=False, index=True),
 )
+"""A merged species stays. `moved` says what it gave to the other, so that the merge can be undone."""
 
 names = Table(
     "species_names",
@@ -64,6 +67,7 @@ references = Table(
     Column("sha256", Text, nullable=False, unique=True),
     Column("species_id", ForeignKey("species.id"), nullable=False),
     Column("added_as", Text, nullable=False),
+    Column("label_in_full", Boolean, nullable=False, server_default=false()),
     Column("state", Text, nullable=False),
     Column("filename", Text),
     Column("specimen_id", Text),
@@ -80,7 +84,10 @@ references = Table(
     Column("revision", BigInteger, nullable=False, index=True),
     Index("ix_leaf_references_species", "species_id", "id"),
 )
-"""`added_as` is the key of the first label. A purged row stays, emptied, so that imports skip its picture."""
+"""`added_as` is the key of the first label. Without `label_in_full`, its last words may have been taken for
+an author and dropped, as the first release did.
+A purged row stays, emptied, so that imports skip its picture.
+"""
 
 originals = Table(
     "originals",
@@ -93,7 +100,7 @@ thumbnails = Table(
     "thumbnails",
     metadata,
     Column("sha256", Text, primary_key=True),
-    Column("cutout", LargeBinary, nullable=False),
+    Column("public_cutout", LargeBinary, key="cutout", nullable=False),
     Column("frame", LargeBinary, nullable=False),
     Column("sure", Boolean),
     Index("ix_thumbnails_sure", "sha256", "sure"),  # or SQLite would read the pictures to reach `sure`

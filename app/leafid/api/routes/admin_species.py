@@ -1,14 +1,15 @@
-"""Renaming and merging species."""
+"""Renaming and merging species, and taking either back."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from leafid.api.dependencies import MAX_ID, NEEDS_KEY, Id, LinksDep, ServiceDep
+from leafid.api.dependencies import KNOWN_FILTERS, MAX_ID, NEEDS_KEY, Id, LinksDep, ServiceDep, Words
 from leafid.api.schemas import SpeciesList, SpeciesOut
+from leafid.core.records import MAX_SYNONYMS
 from leafid.names.scientific import parse_name
 from leafid.service.fields import GbifKeyField, Text
 from leafid.service.library import curation
-from leafid.store import species
+from leafid.store import merges, species
 
 router = APIRouter(prefix="/admin/species", tags=["admin"], dependencies=[NEEDS_KEY])
 
@@ -18,23 +19,44 @@ class SpeciesChanges(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    name: Text | None = Field(default=None, description="The old name stays as a synonym")
+    name: Text | None = Field(
+        default=None, description="The old name joins the synonyms, unless they are sent"
+    )
     authorship: Text | None = None
     family: Text | None = None
     common_names: list[Text] | None = None
     gbif_key: GbifKeyField = None
+    synonyms: list[Text] | None = Field(
+        default=None, max_length=MAX_SYNONYMS, description="In place of all the present ones"
+    )
 
 
 class Merge(BaseModel):
     into: int = Field(ge=1, le=MAX_ID, description="The id of the species that stays")
 
 
-@router.get("")
-async def list_all_species(service: ServiceDep, links: LinksDep) -> SpeciesList:
+class MergeOut(BaseModel):
+    id: int = Field(description="Of the species that was merged")
+    name: str
+    into: int
+
+
+class MergeList(BaseModel):
+    merges: list[MergeOut]
+
+
+@router.get("", dependencies=[KNOWN_FILTERS])
+async def list_all_species(service: ServiceDep, links: LinksDep, q: Words = "") -> SpeciesList:
     """Every species, also those without references."""
     contents = service.mirror.contents
-    listed = curation.find_species(contents, empty_too=True)
+    listed = await service.compute(curation.find_species, contents, q, empty_too=True)
     return await service.compute(SpeciesList.of, listed, contents, links)
+
+
+@router.get("/merges", dependencies=[KNOWN_FILTERS])
+async def list_merges(service: ServiceDep) -> MergeList:
+    """The species that were merged into others. Each merge can be undone."""
+    return MergeList(merges=[MergeOut(**one._asdict()) for one in await service.read(merges.list_merges)])
 
 
 @router.patch("/{species_id}")
@@ -43,7 +65,9 @@ async def edit_species(
 ) -> SpeciesOut:
     changes = body.model_dump(exclude_unset=True)
     if body.name is not None:
-        changes["name"] = parse_name(body.name)
+        changes["name"] = parse_name(body.name, body.authorship)
+    if "synonyms" in changes:
+        changes["synonyms"] = tuple(map(parse_name, filter(None, body.synonyms or ())))
     if "common_names" in changes:
         changes["common_names"] = tuple(dict.fromkeys(filter(None, body.common_names or ())))
     changed = await service.write(species.edit, species_id, changes)
@@ -53,5 +77,12 @@ async def edit_species(
 @router.post("/{species_id}/merge")
 async def merge_species(species_id: Id, body: Merge, service: ServiceDep, links: LinksDep) -> SpeciesOut:
     """Move all references to another species, which takes this one's names as synonyms."""
-    changed = await service.write(species.merge, species_id, into=body.into)
+    changed = await service.write(merges.merge, species_id, into=body.into)
     return SpeciesOut.of(changed, service.mirror.contents, links)
+
+
+@router.post("/{species_id}/unmerge")
+async def unmerge_species(species_id: Id, service: ServiceDep, links: LinksDep) -> SpeciesOut:
+    """Undo this species' merge. Its references and names come back, and the other loses what it gained."""
+    restored = await service.write(merges.undo, species_id)
+    return SpeciesOut.of(restored, service.mirror.contents, links)

@@ -3,6 +3,7 @@
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Details, NewReference, Reference, Species, Taxon
+from leafid.core.text import word_finder
 from leafid.names.resolving import Resolution, Via
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
 from leafid.service.library.mirror import Contents
@@ -14,14 +15,14 @@ from leafid.store.adding import Outcome
 
 def find_species(contents: Contents, text: str = "", *, empty_too: bool = False) -> list[Species]:
     """By name, those whose names, synonyms or family hold every word of `text`."""
-    words = text.replace("_", " ").casefold().split()
-
-    def matches(one: Species) -> bool:
-        known = " ".join((one.name, one.family or "", *one.common_names, *one.synonyms.values())).casefold()
-        return all(word in known for word in words)
-
-    listed = (one for one in list(contents.species.values()) if _is_listed(contents, one, empty_too))
-    return sorted(filter(matches, listed) if words else listed, key=lambda one: one.key)
+    holds_words = word_finder(text)
+    found = (
+        one
+        for one in list(contents.species.values())
+        if _is_listed(contents, one, empty_too)
+        and holds_words((one.name, one.family, *one.common_names, *one.synonyms.values()))
+    )
+    return sorted(found, key=lambda one: one.key)
 
 
 def public_species(contents: Contents, species_id: int) -> Species:
@@ -72,18 +73,19 @@ async def add_reference(
         (placed,) = await service.write(adding.add, [new], revive=True)
     else:
         await service.write(lambda database: None)  # another server may have added it a moment ago
-    if placed.outcome is Outcome.CONFLICT:
+    if placed.outcome in (Outcome.CONFLICT, Outcome.SHORTENED):
         raise adding.conflict(placed)
     return await service.read(references.get, placed.reference_id), placed.outcome is Outcome.ADDED
 
 
 async def examples(service: Service, first: dict[int, int], *, each: int) -> dict[int, list[Reference]]:
-    """A few references of each species in `first`, starting with the one that it names."""
-    members = service.mirror.contents.members
-    wanted = {
-        species_id: list(dict.fromkeys([reference_id, *list(members.get(species_id, ()))[:each]]))[:each]
-        for species_id, reference_id in first.items()
-    }
+    """A few public pictures of each species in `first`, starting with the one that it names."""
+    pictured = service.mirror.contents.pictured
+    wanted = {}
+    for species_id, reference_id in first.items():
+        public = list(pictured.get(species_id, ()))
+        leading = [reference_id] if reference_id in public else []
+        wanted[species_id] = list(dict.fromkeys(leading + public[:each]))[:each]
     found = await service.read(references.active, [one for ids in wanted.values() for one in ids])
     return {species_id: [found[one] for one in ids if one in found] for species_id, ids in wanted.items()}
 
