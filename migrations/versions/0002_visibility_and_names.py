@@ -36,7 +36,9 @@ def upgrade() -> None:
     label_in_full = sa.Column("label_in_full", sa.Boolean, nullable=False, server_default=sa.false())
     op.add_column("leaf_references", label_in_full)
     connection = op.get_bind()
-    parsed = {row.key: _parsed(row.name, row.key) for row in connection.execute(sa.select(names))}
+    authors = {row.key: row.authorship for row in connection.execute(sa.select(species))}
+    stored = connection.execute(sa.select(names))
+    parsed = {row.key: _parsed(row.name, row.key, authors.get(row.key)) for row in stored}
     keys, twins = _rekey_names(connection, parsed)
     _record_earlier_merges(connection, keys)
     _rekey_species(connection, parsed, keys)
@@ -67,11 +69,11 @@ def _gbif_keys_as_text() -> None:
     op.execute("ALTER TABLE species DROP COLUMN gbif_number")
 
 
-def _parsed(text: str, old_key: str) -> Name:
+def _parsed(text: str, old_key: str, authorship: str | None = None) -> Name:
     try:
-        return parse_name(text)
+        return parse_name(text, authorship)
     except InputError:  # `var` became `var.`, and took it past the longest name that is read
-        return Name(text, None, old_key)
+        return Name(text, authorship, old_key)
 
 
 def _rekey_names(
@@ -129,8 +131,7 @@ def _rekey_species(connection: sa.Connection, parsed: dict[str, Name], keys: dic
         if key != name.key:
             _change(connection, row.id, key=key)
         elif key != row.key:
-            authorship = row.authorship or name.authorship
-            _change(connection, row.id, key=key, name=name.scientific, authorship=authorship)
+            _change(connection, row.id, key=key, name=name.scientific, authorship=name.authorship)
             connection.execute(sa.update(names).where(names.c.key == key).values(name=name.scientific))
 
 
@@ -174,7 +175,7 @@ def _merge(connection: sa.Connection, species_id: int, into: int) -> None:
     _change(
         connection,
         into,
-        authorship=target.authorship or source.authorship or _parsed(source.name, source.key).authorship,
+        authorship=target.authorship or _parsed(source.name, source.key, source.authorship).authorship,
         family=target.family or source.family,
         common_names=target.common_names + moved["common_names"],
         gbif_key=target.gbif_key or source.gbif_key,

@@ -73,6 +73,13 @@ def test_labels_that_come_together_are_weighed_against_each_other(order):
     assert "'Betula pubescens Aurea' is kept apart from Betula pubescens." in told
 
 
+def test_a_species_that_may_be_there_under_a_longer_name_is_reported(database):
+    species.add_taxa(database, [taxon("Salix cinerea Unlisted")])
+    with database.read() as connection:
+        (found,) = species.resolve(connection, [taxon("Salix cinerea")]).values()
+    assert found.via is Via.NEW and "kept apart from Salix cinerea Unlisted" in found.notices[0]
+
+
 def test_a_literal_label_is_not_taken_for_a_common_name():
     rows = [taxon("Quercus robur", common=["oak"]), taxon("Oak")]
     assert resolve_labels(rows, [], literal=True)[rows[1]].species == "Oak"

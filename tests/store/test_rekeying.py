@@ -31,6 +31,7 @@ SPECIES = {  # name, authorship, family, common names, GBIF key, merged into
     9: ("Quercus petraea", None, None, [], None, None),
     10: ("Quercus robur Linnaeus", None, None, [], None, None),
     11: ("Mentha × piperita", None, None, [], None, None),
+    12: ("Salix cinerea Unlisted", "Unlisted", None, [], None, None),
 }
 SYNONYMS = {"Quercus robur": 9, "Mentha piperita": 11}
 PICTURES = {  # by label: its key, its species, and the name of that after the upgrade
@@ -46,6 +47,7 @@ PICTURES = {  # by label: its key, its species, and the name of that after the u
     "Quercus robur": ("quercus robur", 9, "Quercus petraea"),
     "Quercus robur Linnaeus": ("quercus robur linnaeus", 10, "Quercus robur"),
     "Mentha piperita": ("mentha piperita", 11, "Mentha × piperita"),
+    "Salix cinerea Unlisted": ("salix cinerea unlisted", 12, "Salix cinerea"),
 }
 CELLS = {
     "pinus pinaster aiton": [1, 2],

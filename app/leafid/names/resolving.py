@@ -77,10 +77,14 @@ class _Index:
         self.by_name: dict[str, _Target] = {}
         self.by_spelling: defaultdict[str, set[_Target]] = defaultdict(set)
         self.by_common_name: defaultdict[str, set[_Target]] = defaultdict(set)
+        self.longer: dict[str, _Target] = {}
+        """By a species' key, a name that adds unmarked words to it."""
         for one in known:
             target = _Target(Name(one.name, one.authorship, one.key), one.id)
             self.by_name |= dict.fromkeys((one.key, *one.synonyms), target)
             self._note(target, one.authorship, one.common_names)
+            if shorter := _unmarked_species(target.name):
+                self.longer[shorter] = target
 
     def learn(self, target: _Target, taxa: Sequence[Taxon]) -> None:
         for taxon in taxa:
@@ -129,24 +133,29 @@ class _Index:
 
     def new(self, name: Name) -> _Route:
         target = self.by_name[name.key] = _Target(name, None)
-        below = split_below_species(name)
-        if below is None or below.mark or below.species not in self.by_name:
+        other = self.longer.get(name.key) or self.by_name.get(_unmarked_species(name) or "")
+        if other is None:
             return _Route(Via.NEW, target)
         notice = (
-            f"'{name.scientific}' is kept apart from {self.by_name[below.species].name.scientific}. "
-            "If its last words are an author, give them as the authorship, or merge the two."
+            f"'{name.scientific}' is kept apart from {other.name.scientific}. "
+            "If the added words are an author, give them as the authorship, or merge the two."
         )
         return _Route(Via.NEW, target, (notice,))
+
+
+def _unmarked_species(name: Name) -> str | None:
+    """The key of the species, if the name goes on after it with neither a rank nor quotes."""
+    below = split_below_species(name)
+    return below.species if below and not below.mark else None
 
 
 def _doubt(group: Sequence[Taxon], index: _Index) -> tuple[bool, ...]:
     """Labels that may lead to others are resolved after those."""
     name = group[0].name
-    below = split_below_species(name)
     return (
         name.key not in index.by_name,
         known_genus(name.scientific) in (None, name.scientific),
-        below is not None and not below.mark,
+        _unmarked_species(name) is not None,
         not any(taxon.common_names for taxon in group),
     )
 

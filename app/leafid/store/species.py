@@ -64,7 +64,7 @@ def add_taxa(database: Database, taxa: Iterable[Taxon]) -> None:
 def ensure(connection: Connection, taxon: Taxon, revision: int) -> int:
     """Find the species by its name or a synonym, or create it. What it lacks is filled in, and no more."""
     found = resolve(connection, [taxon], literal=True)[taxon]
-    values, synonyms = _columns(taxon), found.taxon.synonyms
+    values, synonyms = columns(taxon), found.taxon.synonyms
     if found.species_id is None:
         created = insert(species).values(**values, revision=revision).returning(species.c.id)
         species_id: int = connection.execute(created).scalar_one()
@@ -100,13 +100,13 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
         replaced = names.c.species_id == species_id if "synonyms" in changes else names.c.key == name.key
         connection.execute(delete(names).where(replaced))
         add_names(connection, species_id, wanted)
-        change(connection, species_id, revision, **_columns(taxon))
+        change(connection, species_id, revision, **columns(taxon))
         return get(connection, species_id)
 
 
-def change(connection: Connection, species_id: int, revision: int, **columns: Any) -> None:
+def change(connection: Connection, species_id: int, revision: int, **values: Any) -> None:
     """Set columns, with the stamp by which servers notice it."""
-    connection.execute(update(species).where(species.c.id == species_id).values(**columns, revision=revision))
+    connection.execute(update(species).where(species.c.id == species_id).values(**values, revision=revision))
 
 
 def add_names(connection: Connection, species_id: int, added: Iterable[Name]) -> None:
@@ -125,7 +125,7 @@ def _check_free(connection: Connection, species_id: int, wanted: Sequence[Name])
             )
 
 
-def _columns(taxon: Taxon) -> dict[str, Any]:
+def columns(taxon: Taxon) -> dict[str, Any]:
     return {
         "name": taxon.name.scientific,
         "key": taxon.name.key,
