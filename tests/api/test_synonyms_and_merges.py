@@ -27,7 +27,9 @@ def test_an_old_name_can_be_set_free_after_a_renaming(client):
     lenta = add(client, "Betula nigra", OVAL).json()["species_id"]
     assert edit(client, lenta, name="Betula lenta").json()["synonyms"] == ["Betula nigra"]
     real = add(client, "Betula nigra", HEART).json()
-    assert real["species"] == "Betula lenta"
+    assert real["notices"] == ["'Betula nigra' is filed under Betula lenta, as a synonym of it."]
+    refused = relabel(client, real, "Betula nigra")
+    assert refused.status_code == 409 and f"synonyms of species {lenta}" in refused.json()["detail"]
 
     assert edit(client, lenta, synonyms=["Betula carpinifolia Ehrh."]).json()["synonyms"] == [
         "Betula carpinifolia"
@@ -101,3 +103,26 @@ def test_an_undoing_that_cannot_be_exact_says_what_is_in_its_way(sqlite_store, p
     assert f"now a name of species {second}" in unmerge(client, first).json()["detail"]
     edit(client, second, name="Salix fragilis")
     assert unmerge(client, first).json()["references"] == 1
+
+
+def test_a_common_name_leads_to_its_species_until_a_second_has_it(sqlite_store, pool):
+    client = sqlite_store.client(pool)
+    add(client, "Acer pseudoplatanus", OVAL, common_names="sycamore")
+    filed = add(client, "Sycamore", copy_of(OVAL, 1)).json()
+    assert filed["species"] == "Acer pseudoplatanus" and "common name" in filed["notices"][0]
+
+    plane = add(client, "Platanus occidentalis", HEART, common_names="sycamore").json()
+    for asked in (add(client, "Sycamore", copy_of(OVAL, 2)), relabel(client, plane, "sycamore")):
+        assert asked.status_code == 409
+        assert "Acer pseudoplatanus or Platanus occidentalis" in asked.json()["detail"]
+    assert [one["references"] for one in listed(client).values()] == [2, 1]
+
+
+def test_gbif_keys_keep_their_kind_in_every_answer(sqlite_store, pool):
+    client = sqlite_store.client(pool)
+    oak = add(client, "Quercus robur", OVAL, gbif_key="4R5YN").json()["species_id"]
+    add(client, "Tilia cordata", HEART, gbif_key="3152047")
+    assert [one["gbif_key"] for one in identify(client, OVAL).json()["results"]] == ["4R5YN", 3152047]
+    assert [one["gbifId"] for one in client.get("/v2/species").json()] == ["4R5YN", 3152047]
+    assert edit(client, oak, gbif_key="2878688").json()["gbif_key"] == 2878688
+    assert [edit(client, oak, gbif_key=bad).status_code for bad in ("oak", 0, -1, 1.5)] == [422] * 4
