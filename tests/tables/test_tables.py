@@ -134,6 +134,15 @@ def test_doubtful_numbers_are_not_guessed(texts):
         [table.number(text, 2, "a") for text in texts]
 
 
+@pytest.mark.parametrize(("separator", "mark"), [(";", "."), (",", ",")])
+def test_a_mark_that_may_group_thousands_needs_evidence(separator, mark):
+    with opened(f"a{separator}b\n") as table:
+        with pytest.raises(InputError, match="ambiguous"):
+            table.number(f"900{mark}000", 2, "a")
+        table.learn_decimal_mark(["oak", f"1{mark}250", f"0{mark}25"])
+        assert table.number(f"1{mark}250", 2, "a") == 1.25
+
+
 def test_positions():
     with opened("a,b\n") as table:
         assert table.position("45,125", "−73.5", 2) == (45.125, -73.5)

@@ -1,5 +1,6 @@
 """Rows of CSV and TSV files, read as a stream."""
 
+import codecs
 import csv
 import io
 import zipfile
@@ -18,7 +19,7 @@ _SEPARATORS = ",;\t|"
 
 
 def text_readings(stream: IO[bytes], name: str) -> Iterator[Reading]:
-    lines = _lines(stream, name)
+    lines = text_lines(stream, name)
     head = list(islice(lines, HEADER_SEARCH_ROWS))
     for separator in _SEPARATORS:
         try:
@@ -28,21 +29,20 @@ def text_readings(stream: IO[bytes], name: str) -> Iterator[Reading]:
             ]
         except csv.Error:  # a cell past the size limit: not this separator
             continue
-        yield separator, first, _split(chain(head, lines), separator, name)
+        yield separator, first, split_lines(chain(head, lines), separator, name)
 
 
 @contextmanager
 def stream_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except UnicodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from None
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:  # the stream may be a zip's entry
         raise InputError(f"{name} is damaged or cut short ({error}).") from None
 
 
-def _lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+def text_lines(stream: IO[bytes], name: str, *, encoding: str = "UTF-8") -> Iterator[str]:
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig" if is_utf8 else encoding, newline="")
     try:
         with stream_errors(name):
             for line in iter(partial(text.readline, MAX_LINE_LENGTH), ""):
@@ -51,24 +51,28 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[str]:
                 if "\0" in line:
                     raise UnicodeError
                 yield line
+    except UnicodeError:
+        raise InputError(f"{name} is not {encoding} text. Save it as 'CSV UTF-8' or as xlsx.") from None
     finally:
         if not stream.closed:
             text.detach()  # the stream is the caller's to close
 
 
-def _split(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
+def split_lines(lines: Iterator[str], separator: str, name: str, *, quote: str = '"') -> Iterator[Row]:
     """GBIF's tab-separated files are unquoted, and a quotation mark in them is an ordinary character."""
     number, width = 0, 0
     for line in lines:
         number += 1
         cells = line.rstrip("\r\n").split(separator)
-        if '"' not in line:
+        if not quote or quote not in line:
             width = max(width, len(cells))
             yield number, cells
         elif separator == "\t" and len(cells) == width:
-            yield number, [_unquoted(cell) for cell in cells]
+            yield number, [_unquoted(cell, quote) for cell in cells]
         else:
-            reader = csv.reader(chain([line], lines), delimiter=separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(
+                chain([line], lines), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+            )
             try:
                 cells = next(reader)
             except csv.Error as error:
@@ -77,5 +81,5 @@ def _split(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
             number += reader.line_num - 1
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+def _unquoted(cell: str, quote: str) -> str:
+    return cell[1:-1].replace(2 * quote, quote) if len(cell) > 1 and cell[0] == cell[-1] == quote else cell

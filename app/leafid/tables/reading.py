@@ -63,9 +63,5 @@ def _find_header(
     _, (header_line, header), (separator, _, rows) = best
     below = (row for row in rows if row[0] > header_line)
     table = Table(name, header, below, aliases, decimal_comma=separator == ";")
-    for column in required:
-        if not table.has(column):
-            names = " or ".join(f"'{alias}'" for alias in (column, *aliases.get(column, ())[:3]))
-            seen = ", ".join(text[:30] for text in table.header[:12])
-            raise InputError(f"{name} has no column named {names}. Its columns seem to be: {seen}.")
+    table.require(required)
     return table

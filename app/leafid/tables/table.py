@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from leafid.core.errors import InputError
 from leafid.core.types import Position
@@ -13,6 +13,7 @@ Row = tuple[int, list[str]]
 """The number of the line or spreadsheet row, from 1, and its cells."""
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "–", "—"})
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
 _DEGREES = re.compile(
     r"([NSEW]?) ?(-?)([\d.]+) ?[°º]? ?(?:([\d.]+) ?['′’] ?(?:([\d.]+) ?(?:[\"″”]|''))?)? ?([NSEW]?)"
 )
@@ -45,11 +46,21 @@ class Table:
         self._indexes: dict[str, int | None] = {}
         self._rows = rows
         self._aliases = aliases
-        self._decimal_comma = decimal_comma
+        self._usual_mark = "," if decimal_comma else "."
         self._decimal_mark = ""
 
     def has(self, column: str) -> bool:
         return self.index(column) is not None
+
+    def require(self, columns: Sequence[str]) -> None:
+        for column in columns:
+            if not self.has(column):
+                names = " or ".join(f"'{alias}'" for alias in (column, *self._aliases.get(column, ())[:3]))
+                raise self.lacks(names)
+
+    def lacks(self, names: str) -> InputError:
+        seen = ", ".join(text[:30] for text in self.header[:12])
+        return InputError(f"{self.name} has no column named {names}. Its columns seem to be: {seen}.")
 
     def index(self, column: str) -> int | None:
         """Where a column is, by its own name or else by the first of its aliases that is present."""
@@ -79,6 +90,12 @@ class Table:
                 )
             yield line, ["" if index is None else _cell(cells[index]) for index in indexes]
 
+    def learn_decimal_mark(self, texts: Iterable[str]) -> None:
+        """Let a cell such as `0.25` settle how `1.250` is read, wherever it stands."""
+        if not self._decimal_mark:
+            plain = (_DECIMAL.fullmatch(text) for text in texts if not _GROUPED.fullmatch(text))
+            self._decimal_mark = next((found[1] for found in plain if found), "")
+
     def number(self, text: str, line: int, column: str) -> float | None:
         """A finite number with a decimal point or comma; None for an empty cell or a mark such as `NA`."""
         if is_missing(text):
@@ -87,7 +104,7 @@ class Table:
         grouped = _GROUPED.fullmatch(digits)
         if grouped and digits.count(".") + digits.count(",") > 1:
             digits = digits.replace(grouped[1], "")
-        elif grouped and grouped[1] == "," and not (self._decimal_comma or self._decimal_mark == ","):
+        elif grouped and grouped[1] not in (self._usual_mark, self._decimal_mark):
             raise self._refusal(line, column, text, "is ambiguous. Write it without a thousands separator")
         try:
             value = float(digits.replace(",", "."))
