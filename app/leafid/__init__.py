@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from leafid.python_api.library import Library
     from leafid.python_api.measuring import measure, segment
     from leafid.service.identify.answers import Answer
-    from leafid.service.intake.importer import ImportReport
+    from leafid.service.intake.report import ImportReport
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
 
 _MODULES = {
     "Answer": "service.identify.answers",
-    "ImportReport": "service.intake.importer",
+    "ImportReport": "service.intake.report",
     "Library": "python_api.library",
     "Reference": "core.records",
     "measure": "python_api.measuring",

@@ -21,8 +21,9 @@ from leafid.core.records import Taxon
 from leafid.core.settings import Settings, load_settings
 from leafid.names.scientific import parse_name
 from leafid.service.intake.exporter import export_library
-from leafid.service.intake.importer import ImportReport, import_listing
+from leafid.service.intake.importer import import_listing
 from leafid.service.intake.listing import Listing
+from leafid.service.intake.report import ImportReport
 from leafid.service.intake.sources import open_labelled
 from leafid.service.library.describing import describe_reference, new_reference
 from leafid.service.workers.batch import run_batch

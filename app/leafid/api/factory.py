@@ -15,6 +15,7 @@ from leafid.api.middleware.request_log import RequestLog
 from leafid.api.openapi import DocumentedApp
 from leafid.api.plantnet import routes as plantnet
 from leafid.api.routes import (
+    admin_folders,
     admin_references,
     admin_species,
     contributions,
@@ -35,6 +36,7 @@ ROUTERS = (
     species.router,
     plantnet.router,
     contributions.router,
+    admin_folders.router,
     admin_references.router,
     admin_species.router,
     operations.router,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from leafid.cli.options import MethodOption, ReportFolder, Workers
+from leafid.cli.options import MethodOption, ReportFolder, SpeciesLevel, Workers
 from leafid.cli.progress import progress_bar
 from leafid.core.errors import InputError
 from leafid.core.records import Capture
@@ -39,6 +39,10 @@ def evaluate(
         str | None,
         Option(metavar="REGEX", help="What the file names of one specimen share, such as '^[^-]+'"),
     ] = None,
+    species_level: SpeciesLevel = None,
+    query_species_level: Annotated[
+        int | None, Option(min=0, metavar="N", help="The same for the queries, if theirs is another")
+    ] = None,
     workers: Workers = None,
 ) -> None:
     """Tell how often a library is right, and where it fails.
@@ -62,6 +66,8 @@ def evaluate(
         capture=capture and capture.value,
         query_capture=query_capture and query_capture.value,
         specimen=_regex(specimen) if specimen else None,
+        species_level=species_level,
+        query_species_level=query_species_level,
         progress=progress_bar,
     )
     check_folder(out)

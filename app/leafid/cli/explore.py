@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from leafid.cli.options import ReportFolder
+from leafid.cli.options import ReportFolder, SpeciesLevel
 from leafid.cli.progress import progress_bar
 
 
@@ -23,6 +23,7 @@ def explore(
     ] = None,
     traits: Annotated[list[str] | None, Option(metavar="A,B", help="Use only these columns")] = None,
     drop: Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out")] = None,
+    species_level: SpeciesLevel = None,
 ) -> None:
     """Show how leaf traits vary and which tell groups apart, by PCA and LDA.
 
@@ -40,6 +41,7 @@ def explore(
         labels=labels,
         traits=_columns(traits),
         drop=_columns(drop),
+        species_level=species_level,
         progress=progress_bar,
     )
     print(report.in_brief(report.write(out)))

@@ -14,3 +14,7 @@ Photos = Annotated[
 ReportFolder = Annotated[Path, Option(metavar="DIR", help="The folder for the report")]
 MethodOption = Annotated[Method | None, Option(case_sensitive=False, help="Default: LEAFID_METHOD")]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use; by default one a core")]
+SpeciesLevel = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="Which folders name the species: 1 for those in PATH, 2 for theirs"),
+]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from leafid.core.settings import Settings
 from leafid.demo.drawings import leaf_jpeg, write_library
-from leafid.service.intake.importer import ImportReport, import_listing
+from leafid.service.intake.importer import import_listing
+from leafid.service.intake.report import ImportReport
 from leafid.service.intake.sources import open_labelled
 
 PICTURES_PER_SPECIES = 6

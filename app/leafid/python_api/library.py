@@ -12,7 +12,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import SecretStr
 
 from leafid.core.errors import InputError, NotReadyError
-from leafid.core.records import Reference
+from leafid.core.records import GbifKey, Reference
 from leafid.core.settings import Settings, load_settings
 from leafid.core.types import MethodName
 from leafid.python_api.images import ImageSource, PathName, file_bytes, listed, path_of
@@ -20,9 +20,10 @@ from leafid.service.access import public_links
 from leafid.service.fields import IdentifyOptions, NewReferenceFields, checked
 from leafid.service.identify.answers import Answer
 from leafid.service.identify.photos import identify
-from leafid.service.intake.importer import ImportReport, import_listing
+from leafid.service.intake.importer import import_listing
+from leafid.service.intake.report import ImportReport
 from leafid.service.intake.sources import open_labelled
-from leafid.service.library.curation import add_reference
+from leafid.service.library.curation import add_reference, resolve
 from leafid.service.library.redescribe import describe_all
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import open_pool
@@ -65,14 +66,25 @@ class Library:
             self._running = None
             self._resources.close()
 
-    def import_from(self, path: PathName, *, pictures: PathName | None = None) -> ImportReport:
+    def import_from(
+        self,
+        path: PathName,
+        *,
+        pictures: PathName | None = None,
+        species_level: int | None = None,
+        update: bool = False,
+    ) -> ImportReport:
         """Add `<Species>/<picture>` folders, a zip or a manifest, as `leafid import` does.
 
         Files that cannot be used are in the report's `problems`. If that is all of them, it raises.
         """
-        with open_labelled(Path(path).expanduser(), pictures=path_of(pictures)) as listing:
-            report = ImportReport.starting_from(listing)
-            import_listing(self._settings, listing, report)
+        source = open_labelled(
+            Path(path).expanduser(), pictures=path_of(pictures), species_level=species_level
+        )
+        with source as listing:
+            report = ImportReport()
+            import_listing(self._settings, listing, report, update=update)
+        _warn(report.notices)
         if report.problems:
             where, why = report.problems[0]
             text = f"Could not use {len(report.problems)} of the files in {path}. The first is {where}: {why}"
@@ -89,7 +101,7 @@ class Library:
         authorship: str | None = None,
         family: str | None = None,
         common_names: str | Sequence[str] = (),
-        gbif_key: int | None = None,
+        gbif_key: GbifKey | None = None,
         specimen_id: str | None = None,
         side: Literal["upper", "lower"] | None = None,
         capture: Literal["scan", "photo"] | None = None,
@@ -116,8 +128,14 @@ class Library:
         )
         data, path = file_bytes(image), path_of(image)
         taxon, details = fields.taxon(), fields.details(path.name if path else None)
-        reference, _ = self._run(lambda service: add_reference(service, data, taxon, details), write=True)
-        return reference
+
+        async def file(service: Service) -> Reference:
+            found = await resolve(service, taxon)
+            reference, _ = await add_reference(service, data, found.taxon, details)
+            _warn(found.notices)
+            return reference
+
+        return self._run(file, write=True)
 
     def identify(
         self,
@@ -179,6 +197,11 @@ class Library:
             portal = stack.enter_context(start_blocking_portal())
             self._resources = stack.pop_all()
         return service, portal
+
+
+def _warn(notices: Iterable[str]) -> None:
+    for notice in notices:
+        log.warning("%s", notice)
 
 
 def _located(settings: Settings, location: PathName | None) -> Settings:

@@ -1,15 +1,18 @@
 """The labelled pictures that a study is made of: from folders, a zip or a manifest, or the stored library."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from leafid.core.errors import EmptyLibraryError, InputError
-from leafid.core.records import Details, Name
+from leafid.core.records import Details, Name, Species, Taxon
 from leafid.core.settings import Settings
+from leafid.service.intake.filing import file_labels
+from leafid.service.intake.listing import Listing
 from leafid.service.intake.sources import open_labelled
+from leafid.service.intake.tree import LEVEL_OPTION
 from leafid.study.report.page import count, some
 
 LIBRARY = "the stored library"
@@ -38,34 +41,61 @@ class Source:
     name: str
     pictures: list[StudyPicture]
     notes: list[str] = field(default_factory=list)
-    synonyms: dict[str, Name] = field(default_factory=dict)
-    """The accepted name for the key of each former one."""
+    species: list[Species] = field(default_factory=list)
+    """What the labels of another source may lead to."""
 
 
 @contextmanager
-def open_source(path: Path | None, settings: Settings) -> Iterator[Source]:
-    """Without a path, the stored library. The pictures can be read until the block ends."""
-    with _listed(path) if path else _stored(settings) as source:
-        yield source
+def open_source(
+    path: Path | None,
+    settings: Settings,
+    *,
+    known: Collection[Species] = (),
+    species_level: int | None = None,
+    level_option: str = LEVEL_OPTION,
+) -> Iterator[Source]:
+    """Without a path, the stored library. The pictures can be read until the block ends.
+
+    Labels find their species as in an import to a library that has the `known` ones.
+    """
+    if path is None:
+        with _stored(settings) as source:
+            yield source
+    else:
+        with open_labelled(path, species_level=species_level, level_option=level_option) as listing:
+            yield _listed(path, listing, known)
 
 
-@contextmanager
-def _listed(path: Path) -> Iterator[Source]:
-    with open_labelled(path) as listing:
-        name = path.resolve().name
-        notes = list(listing.notes)
-        problems = [f"{problem.where} ({problem.why.rstrip('.')})" for problem in listing.problems]
-        if not listing.pictures:
-            raise InputError(f"{path} has no labelled picture that can be used: {some(problems, 3)}.")
-        if problems:
-            notes.append(
-                f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}."
-            )
-        pictures = [
-            StudyPicture.of(each.file.name, each.file.read, each.taxon.name, each.taxon.family, each.details)
-            for each in listing.pictures
-        ]
-        yield Source(name, pictures, notes)
+def _listed(path: Path, listing: Listing, known: Collection[Species]) -> Source:
+    name, filing = path.resolve().name, file_labels(listing, known)
+    notes = [*listing.notes, *filing.notices]
+    problems = [f"{where} ({why.rstrip('.')})" for where, why in (*listing.problems, *filing.problems)]
+    if not filing.pictures:
+        raise InputError(f"{path} has no labelled picture that can be used: {some(problems, 3)}.")
+    if problems:
+        notes.append(f"{count(len(problems), 'entry', 'entries')} of {name} left out: {some(problems, 2)}.")
+    pictures = []
+    for each in filing.pictures:
+        taxon = filing.species_of(each)
+        pictures.append(
+            StudyPicture.of(each.file.name, each.file.read, taxon.name, taxon.family, each.details)
+        )
+    taxa = dict.fromkeys(filing.species.values())
+    return Source(name, pictures, notes, [_species(number, taxon) for number, taxon in enumerate(taxa, 1)])
+
+
+def _species(number: int, taxon: Taxon) -> Species:
+    return Species(
+        id=number,
+        name=taxon.name.scientific,
+        key=taxon.name.key,
+        authorship=taxon.name.authorship,
+        family=taxon.family,
+        common_names=taxon.common_names,
+        gbif_key=taxon.gbif_key,
+        synonyms={synonym.key: synonym.scientific for synonym in taxon.synonyms},
+        merged_into=None,
+    )
 
 
 @contextmanager
@@ -91,5 +121,4 @@ def _stored(settings: Settings) -> Iterator[Source]:
             raise EmptyLibraryError(
                 "The library is empty. Run `leafid import`, or give a folder of pictures."
             )
-        synonyms = {key: names[each.id] for each in taxa.values() for key in each.synonyms}
-        yield Source(LIBRARY, pictures, synonyms=synonyms)
+        yield Source(LIBRARY, pictures, species=list(taxa.values()))

@@ -12,36 +12,15 @@ import pytest
 from PIL import ExifTags, Image
 from sqlalchemy import func, select
 
-from leafid.cli.main import main
-from leafid.core.records import Taxon
+from leafid.core.records import Taxon, Visibility
 from leafid.demo.drawings import SPECIES, write_library
 from leafid.demo.library import demo_settings
 from leafid.names.scientific import parse_name
-from leafid.service.intake import importer
+from leafid.service.intake.exporter import export_library
 from leafid.store import references, species, tables
 from tests.harness import LEAFID, identify, leaf, temporary_store
 
 OVAL, HEART, LANCE = SPECIES[:3]
-
-
-@pytest.fixture(autouse=True)
-def warm_worker(monkeypatch, pool):
-    """Imports inside this process share the suite's worker instead of starting their own."""
-    monkeypatch.setattr(importer, "open_pool", lambda settings, jobs: nullcontext(pool))
-
-
-@pytest.fixture
-def leafid(monkeypatch, capsys):
-    """Run a command on a store, inside this process. Returns the exit status and all that was printed."""
-
-    def run(store, *arguments):
-        with monkeypatch.context() as patch:
-            for name, value in store.environment().items():
-                patch.setenv(name, value)
-            status = main(list(map(str, arguments)))
-        return status, "".join(capsys.readouterr())
-
-    return run
 
 
 def put(path, content):
@@ -158,8 +137,10 @@ def test_an_export_imports_as_the_same_library(store, leafid, tmp_path):
     references.edit(
         database, 1, taxon=None, changes={"latitude": None, "longitude": None, "specimen_id": "NA"}
     )
+    for number, visibility in ((2, Visibility.HIDDEN), (3, Visibility.PUBLISHED)):
+        references.edit(database, number, taxon=None, changes={"visibility": visibility})
     references.set_deleted(database, 6, deleted=True)
-    species.edit(database, 5, {"name": parse_name("None"), "common_names": ("a | b; c", "d\\")})
+    species.edit(database, 5, {"name": parse_name("None"), "common_names": ("a | b; c", "d\\", "Con")})
 
     archive = tmp_path / "out/library.zip"
     assert leafid(store, "export", archive) == (0, f"Wrote 5 pictures of 6 species to {archive}.\n")
@@ -168,6 +149,7 @@ def test_an_export_imports_as_the_same_library(store, leafid, tmp_path):
     assert os.listdir(archive.parent) == ["library.zip"] and archive.stat().st_mode & 0o077 == 0
     with zipfile.ZipFile(archive) as exported:
         assert all(name.count("/") <= 1 and name[0] not in "./" for name in exported.namelist())
+        assert "_Con_/3-4.jpg" in exported.namelist()
         assert ",=" not in exported.read("manifest.csv").decode()
         exported.extractall(tmp_path / "unpacked")
     with temporary_store(tmp_path / "copy") as copy:
@@ -176,12 +158,39 @@ def test_an_export_imports_as_the_same_library(store, leafid, tmp_path):
         assert "Skipped 5: already" in leafid(copy, "import", tmp_path / "unpacked")[1]
 
 
+def test_a_cutout_that_no_curator_has_seen_is_not_published(sqlite_store, leafid, tmp_path):
+    put(tmp_path / "1.jpg", leaf(OVAL, 0))
+    (tmp_path / "manifest.csv").write_text(
+        "file,species,visibility,cutout_sha256\n1.jpg,Oak,published,0a1b\n"
+    )
+    assert "1.jpg is not published" in leafid(sqlite_store, "import", tmp_path)[1]
+    assert contents(sqlite_store)[0][0][1].visibility is Visibility.AUTO
+
+
+def test_an_interrupted_export_leaves_the_old_file(sqlite_store, leafid, tmp_path):
+    put(tmp_path / "in/Oak/1.jpg", leaf(OVAL, 0))
+    leafid(sqlite_store, "import", tmp_path / "in")
+    put(tmp_path / "out/library.zip", b"old")
+
+    def interrupt(count):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        export_library(
+            sqlite_store.settings(),
+            tmp_path / "out/library.zip",
+            replace=True,
+            progress=lambda *_: nullcontext(interrupt),
+        )
+    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [b"old"]
+
+
 def test_exporting_no_library_creates_nothing(sqlite_store, leafid, tmp_path):
     assert leafid(sqlite_store, "export", tmp_path / "library.zip")[0] == 1
     assert not os.listdir(tmp_path) and not sqlite_store.settings().data_dir.exists()
 
 
-def test_the_demo_stays_out_of_the_users_library(store):
+def test_the_demo_stays_out_of_the_users_library(store, warm_worker):
     demo, sample = demo_settings(store.settings())
     assert contents(store) == ([], [])
     with temporary_store(store.folder, f"sqlite:///{demo.data_dir}/library.sqlite3") as drawn:

@@ -123,6 +123,7 @@ def test_a_variety_counts_for_its_species_and_a_synonym_for_both_names(tmp_path)
     text = "species,scientificName,lat,lon\nAcer rubrum var. trilobum,,1,1\nAria edulis,Sorbus aria,2,2\n"
     assert set(cells(text_file(tmp_path, text))) == {
         "acer rubrum",
+        "acer rubrum trilobum",
         "acer rubrum var. trilobum",
         "aria edulis",
         "sorbus aria",
@@ -195,3 +196,31 @@ def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path, kind):
             )
             read += 1
     assert 0 < read < 300
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("dwca-no-header", {"acer rubrum": [cells_of(42.4, -71.1)], "quercus robur": [cells_of(50.1, 8.6)]}),
+        ("dwca-latin1", {"quercus velutina": [cells_of(42.4, -71.1)]}),
+    ],
+)
+def test_an_archive_is_read_as_its_descriptor_says(test_data, name, expected):
+    assert cells(test_data / "cases/files" / name) == expected
+
+
+def test_an_inaturalist_export(test_data):
+    records = read_records(test_data / "cases/files/inat-occurrences.csv")
+    assert records.cells["acer saccharum"].tolist() == [cells_of(42.4, -71.1)]
+    assert (records.used, records.skipped) == (2, {"cultivated": 1, "uncertain by more than 100 km": 1})
+
+
+def test_gbif_says_cultivated_and_uncertain_in_its_own_words(tmp_path):
+    text = (
+        "genus,species,lat,lon,basisOfRecord,degreeOfEstablishment,coordinateUncertaintyInMeters\n"
+        "QUERCUS,ALBA,1,1,,,30000.0\nQuercus,Quercus alba × robur,2,2,,,\nAcer,rubrum,1,1,LIVING_SPECIMEN,,\n"
+        "Acer,rubrum,1,1,,Cultivated,\nAcer,rubrum,1,1,,,250000\n"
+    )
+    records = read_records(text_file(tmp_path, text))
+    assert records.cells["quercus alba"].tolist() == [cells_of(1, 1)]
+    assert records.skipped == {"cultivated": 2, "uncertain by more than 100 km": 1}

@@ -116,7 +116,7 @@ def test_a_table_under_any_name_labels_pictures_whose_folders_do_not(tmp_path):
         "set/b/2.jpg": "Tilia",
     }
     found, listing = listed(folder(tmp_path / "tree", ["Ulmus minor/1.jpg"], labels=labels))
-    assert found == {"Ulmus minor/1.jpg": "Ulmus minor"} and "labels.csv" in listing.notes[0]
+    assert found == {"Ulmus minor/1.jpg": "Ulmus minor"} and "labels.csv" in listing.notes[1]
 
 
 def test_the_species_folder_tells_files_of_one_name_apart(tmp_path):

@@ -10,7 +10,7 @@ from leafid.cli.main import main
 from leafid.core.errors import InputError
 from leafid.demo.drawings import SPECIES, write_library
 from leafid.study.explore import ordination
-from leafid.study.explore.trait_table import add_labels, read_table, select
+from leafid.study.explore.trait_table import add_labels, needs_species, read_table, select
 
 HOSTILE = "=<script>alert(1)</script> $x^$"
 
@@ -115,9 +115,33 @@ def test_pixels_and_millimetres_are_never_mixed(tmp_path, scaled, sizes):
     frame = table().set_axis(["file", "folder", "area", "circularity", "aspect_ratio", "centre_x"], axis=1)
     frame["file"] = frame.pop("folder") + "/" + frame["file"]
     frame["area_mm2"] = frame["area"].head(scaled) / 4
-    leaves = chosen(saved(tmp_path, frame))
-    assert set(leaves.traits) == {"circularity", "aspect_ratio", *sizes}
-    assert list(leaves.groups) == list(table()["Species"])
+    assert set(chosen(saved(tmp_path, frame)).traits) == {"circularity", "aspect_ratio", *sizes}
+
+
+def measured(folder, groups, path):
+    """A table without species, whose files have this path."""
+    frame = table(groups)
+    files = [path.format(species=row.Species, tree=at % 2, id=row.id) for at, row in frame.iterrows()]
+    return saved(folder, frame.drop(columns=["id", "Species"]).assign(file=files))
+
+
+@pytest.mark.parametrize("path", ["{species}/tree {tree}/{id}.jpg", "Site {tree}\\{species}\\{id}.jpg"])
+def test_a_measured_table_takes_its_species_from_folders_as_an_import_does(tmp_path, path):
+    summary = explore(tmp_path / "out", measured(tmp_path, ["Picea abies", "Cornus mas", "Inga vera"], path))
+    assert summary["lda"]["groups"] == 3 and "Cornus mas, Inga vera, Picea abies" in summary["notes"][0]
+
+
+def test_folders_in_doubt_stop_it_only_if_the_species_is_needed(tmp_path, capsys):
+    path = measured(tmp_path, ["Oak", "Ash", "Elm"], "Site {tree}/{species}/{id}.jpg")
+    assert main(["explore", str(path), "--out", str(tmp_path / "out")]) == 1
+    assert "--species-level 2 for Ash, Elm, Oak" in capsys.readouterr().err
+    assert not needs_species(read_table(path), "gloss", None)
+    assert explore(tmp_path / "out", path, "--species-level", "2")["lda"]["groups"] == 3
+
+
+def test_labels_that_are_taken_for_one_species_are_named(tmp_path):
+    leaves = chosen(saved(tmp_path, table(["Pinus pinaster", "Pinus pinaster Aiton", "Salix alba"])))
+    assert leaves.notes == ["Taken for one species: Pinus pinaster, Pinus pinaster Aiton."]
 
 
 def test_labels_are_joined_by_species_and_may_be_numbers(tmp_path):

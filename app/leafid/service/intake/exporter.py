@@ -1,9 +1,7 @@
 """The library as a zip of `<Species>/<picture>` originals with a manifest, which `import` reads back."""
 
 import io
-import os
 import re
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -12,22 +10,21 @@ from pathlib import Path, PureWindowsPath
 from sqlalchemy import Connection
 
 from leafid.core.errors import InputError
+from leafid.core.outputs import whole_file
 from leafid.core.progress import Advance, Progress
-from leafid.core.records import Reference, Species, State
+from leafid.core.records import Reference, Species, State, Visibility
 from leafid.core.settings import Settings
+from leafid.service.intake.columns import PICTURE_COLUMNS, TAXON_COLUMNS, join_list
 from leafid.service.intake.files import is_litter, picture_suffix
-from leafid.service.intake.manifest import (
-    MANIFEST_STEM,
-    PICTURE_COLUMNS,
-    SPECIES_LIST,
-    TAXON_COLUMNS,
-    join_list,
-)
+from leafid.service.intake.manifest import MANIFEST_STEM, SPECIES_LIST
+from leafid.service.library.describing import picture_hash
 from leafid.store import references, species
 from leafid.store.schema import open_database
 from leafid.tables.writing import write_csv
 
 MAX_NAME_BYTES = 100
+_DEVICE = re.compile(r"(?:CON|PRN|AUX|NUL|(?:COM|LPT)[0-9¹²³]) *(?:\..*)?", re.IGNORECASE)
+"""Names that Windows keeps for devices, with any suffix."""
 
 
 def export_library(
@@ -46,19 +43,14 @@ def export_library(
     if target.exists() and not replace:
         raise InputError(f"{target} exists. Choose another name, or replace it with --force.")
     with open_database(settings, write=False) as database, database.read() as connection:
-        _, total = references.page(connection, state=State.ACTIVE, species_id=None, after=0, limit=0)
+        _, total = references.page(connection, state=State.ACTIVE, after=0, limit=0)
         known = {one.id: one for one in species.list_species(connection)}
-        target.parent.mkdir(parents=True, exist_ok=True)
-        handle, unfinished = tempfile.mkstemp(".part", f".{target.name}.", target.parent)
-        try:
-            with open(handle, "wb") as file, progress(total, "picture") as advance:
-                with zipfile.ZipFile(file, "w") as archive:
-                    _write(archive, connection, known, advance)
-                file.flush()
-                os.fsync(handle)
-            os.replace(unfinished, target)
-        finally:
-            Path(unfinished).unlink(missing_ok=True)
+        with (
+            whole_file(target, private=True) as draft,
+            progress(total, "picture") as advance,
+            zipfile.ZipFile(draft, "w") as archive,
+        ):
+            _write(archive, connection, known, advance)
     return total, len(known)
 
 
@@ -75,7 +67,7 @@ def _write(
         without_pictures.pop(reference.species_id, None)
         advance(1)
     rows = (
-        [name, *_taxon_cells(known[reference.species_id]), *_detail_cells(reference)]
+        [name, *_taxon_cells(known[reference.species_id]), *_detail_cells(connection, reference)]
         for name, reference in zip(names, references.stream(connection), strict=True)
     )
     file_column, *detail_columns = PICTURE_COLUMNS
@@ -89,10 +81,12 @@ def _taxon_cells(one: Species) -> list[object]:
     return [one.name, one.authorship, one.family, common_names, one.gbif_key, synonyms]
 
 
-def _detail_cells(reference: Reference) -> list[object]:
+def _detail_cells(connection: Connection, reference: Reference) -> list[object]:
     """A position that a curator took away must not come back from the picture's EXIF."""
     values = {**vars(reference.details), "exif_position": "ignore", "imported_as": reference.details.filename}
-    return [values[column] for column in PICTURE_COLUMNS if column != "file"]
+    if reference.details.visibility is Visibility.PUBLISHED:
+        values["cutout_sha256"] = picture_hash(references.picture(connection, reference.id, "cutout"))
+    return [values.get(column) for column in PICTURE_COLUMNS if column != "file"]
 
 
 def _write_table(
@@ -112,4 +106,4 @@ def _entry(name: str, *, compress: bool) -> zipfile.ZipInfo:
 def _portable(text: str) -> str:
     """A name that every file system takes, that stays in its folder, and that `import` does not skip."""
     name = re.sub(r"[^\w ×.'()-]", "_", text).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip(" .-'")
-    return f"_{name}_" if not name or is_litter(name) or PureWindowsPath(name).is_reserved() else name
+    return f"_{name}_" if not name or is_litter(name) or _DEVICE.fullmatch(name) else name

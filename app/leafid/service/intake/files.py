@@ -63,6 +63,14 @@ class File:
     def suffix(self) -> str:
         return os.path.splitext(self.name)[1].lower()
 
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    def beside(self, name: str) -> str:
+        """The path of a file that lies in the same folder."""
+        return f"{self.folder}/{name}" if self.folder else name
+
     def open(self) -> IO[bytes]:
         try:
             if isinstance(self.source, Path):
@@ -194,12 +202,16 @@ def _check_entry_count(path: Path) -> None:
 def _entry_name(entry: zipfile.ZipInfo) -> str:
     """macOS and Linux write UTF-8 names without saying so, and old Windows tools write backslashes."""
     name = entry.filename.replace("\\", "/")
-    if entry.flag_bits & _UTF8_NAME_FLAG:
-        return name
+    if entry.flag_bits & _UTF8_NAME_FLAG or name != entry.orig_filename.replace("\\", "/"):
+        return name  # `zipfile` has found it in Unicode
     try:
         return name.encode("cp437").decode()
     except UnicodeError:
-        return name
+        shown = name.encode("cp437").decode(errors="replace")
+        raise InputError(
+            f"The names in the zip are not UTF-8, as in '{shown[:200]}', and it does not say what they are. "
+            "Unpack it on the computer that made it, then give the folder or zip that with UTF-8 names."
+        ) from None
 
 
 def is_litter(name: str) -> bool:

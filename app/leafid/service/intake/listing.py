@@ -13,6 +13,8 @@ class Labelled:
     details: Details
     exif_position: bool = True
     """Whether the picture's own position may stand in for a missing one."""
+    cutout_sha256: str = ""
+    """Of the cut-out that a curator published. No other is published in its place."""
 
 
 @dataclass
@@ -24,3 +26,5 @@ class Listing:
     """How the source was understood, where a user might have expected something else."""
     bare_taxa: list[Taxon] = field(default_factory=list)
     """Species that an exported library knows but has no picture of."""
+    exported: bool = False
+    """Whether a library wrote it, so that each label is the accepted name of a species."""

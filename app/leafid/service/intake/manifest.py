@@ -1,96 +1,120 @@
-"""A table that names a species and other details for each picture, in plain or Darwin Core columns."""
+"""Listing the pictures that a table or a Darwin Core Archive gives a species and other details."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple
 
 from leafid.core.errors import InputError
-from leafid.core.records import Capture, Details, Side, Taxon
-from leafid.core.text import clean_text
-from leafid.names.scientific import parse_name
+from leafid.core.records import Details, Taxon
+from leafid.service.intake import columns
+from leafid.service.intake.archives import Archive
+from leafid.service.intake.columns import COLUMNS, MEDIA_COLUMNS, TAXON_COLUMNS, Cells
 from leafid.service.intake.files import File, Rejection
-from leafid.service.intake.finder import Finder
+from leafid.service.intake.finder import Finder, Wanted
 from leafid.service.intake.listing import Labelled, Listing
+from leafid.tables.darwin_core import RECORD_ID
 from leafid.tables.reading import open_table
 from leafid.tables.table import Table, is_missing
 
-T = TypeVar("T")
-
 MANIFEST_STEM = "manifest"
 SPECIES_LIST = "species-without-pictures.csv"
+LISTED_COLUMNS = 12
 
-# Each column, and the other names that it goes by, in order of preference.
-TAXON_COLUMNS = {
-    "scientific_name": ("species", "taxon", "species name", "latin name", "taxon name", "label", "name"),
-    "authorship": ("scientificNameAuthorship", "authority"),
-    "family": (),
-    "common_names": ("common name", "vernacularName", "vernacular names"),
-    "gbif_key": ("taxonKey", "speciesKey", "gbif taxon key"),
-    "synonyms": (),
-}
-PICTURE_COLUMNS = {
-    "file": (
-        *("filename", "file path", "path", "image", "image file", "image path", "image name", "picture"),
-        *("photo", "files", "images", "associatedMedia", "accessURI", "image url", "identifier"),
-    ),
-    "specimen_id": ("specimen", "catalogNumber", "barcode", "accession", "accession number", "occurrenceID"),
-    "side": ("leaf side",),
-    "capture": ("kind", "capture kind"),
-    "author": ("photographer", "creator", "credit", "rightsHolder", "recordedBy"),
-    "licence": ("license", "rights"),
-    "latitude": ("decimalLatitude", "lat"),
-    "longitude": ("decimalLongitude", "lon", "long", "lng"),
-    "exif_position": (),
-    "imported_as": (),
-}
-_NAME_PARTS = {
-    "genus": (),
-    "specificEpithet": ("epithet",),
-    "taxonRank": ("rank",),
-    "infraspecificEpithet": (),
-}
-_COLUMNS = TAXON_COLUMNS | PICTURE_COLUMNS | _NAME_PARTS
 
-_SIDES = {
-    Side.UPPER: ("upper", "adaxial", "top", "front", "upperside"),
-    Side.LOWER: ("lower", "abaxial", "bottom", "back", "underside"),
-}
-_CAPTURES = {Capture.SCAN: ("scan", "scanned", "scanner"), Capture.PHOTO: ("photo", "photograph", "camera")}
+class _Content(NamedTuple):
+    taxon: Taxon
+    details: Details
+    exif_position: bool
+    cutout_sha256: str
+
+
+class _Rows:
+    """All rows are read before any gets its pictures, since two may reach for the same file."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._wanted: list[Wanted] = []
+        self._contents: list[_Content | str] = []
+        """What each row says, or what is wrong with it. A bad row still keeps its files from the others."""
+        self._taxon_of = cache(columns.taxon_of)
+
+    def add(self, table: Table, line: int, cells: Cells, where: str) -> None:
+        label = ""
+        try:
+            label = columns.label_of(cells)
+            taxon = self._taxon_of(label, *(cells[column] for column in list(TAXON_COLUMNS)[1:]))
+            details = columns.details_of(cells, table.position(cells["latitude"], cells["longitude"], line))
+            self._contents.append(
+                _Content(taxon, details, columns.uses_exif_position(cells), cells["cutout_sha256"])
+            )
+        except InputError as error:
+            self._contents.append(str(error).removeprefix(f"{where}: "))
+        self._wanted.append(Wanted(where, cells["file"], label, cells["specimen_id"]))
+
+    def list_pictures(self, finder: Finder, *, by_name: bool) -> None:
+        listing = self._listing
+        found = finder.by_name(self._wanted) if by_name else finder.by_specimen(self._wanted)
+        for wanted, content, (files, faults) in zip(self._wanted, self._contents, found, strict=True):
+            if isinstance(content, str):
+                listing.problems.append(Rejection(wanted.where, content))
+                continue
+            listing.problems += [Rejection(wanted.where, fault) for fault in faults]
+            for file in files:
+                details = (
+                    content.details if listing.exported else replace(content.details, filename=file.name)
+                )
+                listing.pictures.append(
+                    Labelled(file, content.taxon, details, content.exif_position, content.cutout_sha256)
+                )
+        if unlisted := finder.unlisted(found):
+            listing.notes.append(
+                f"Pictures that no row names are left out: {len(unlisted)}, such as {unlisted[0]}"
+            )
 
 
 def read_manifest(manifest: File, files: Sequence[File], listing: Listing) -> None:
     """Add the manifest's rows to the listing. A bad row becomes a problem; a bad table raises InputError."""
-    finder = Finder(manifest, files)
-    taxon_of = cache(_taxon)
-    with manifest.open() as stream, open_table(stream, name=manifest.name, aliases=_COLUMNS) as table:
+    rows = _Rows(listing)
+    with manifest.open() as stream, open_table(stream, name=manifest.name, aliases=COLUMNS) as table:
         _check_columns(table)
-        used = {table.index(column) for column in _COLUMNS}
-        if unused := [name for index, name in enumerate(table.header) if name and index not in used]:
-            listing.notes.append(f"Columns not used: {', '.join(unused[:12])}{' …' * (len(unused) > 12)}")
-        for line, cells in table.rows(*_COLUMNS):
-            row = dict(zip(_COLUMNS, cells, strict=True))
-            if not table.has("imported_as"):  # in our own export, `NA` is what somebody typed
-                row = {column: "" if is_missing(cell) else cell for column, cell in row.items()}
-            where = f"{manifest.name}, line {line}"
-            try:
-                if table.has("file"):
-                    found = finder.named(row["file"], _full_name(row))
-                else:
-                    found = finder.of_specimen(row["specimen_id"])
-                taxon = taxon_of(_full_name(row), *(row[column] for column in list(TAXON_COLUMNS)[1:]))
-                listing.pictures += [_labelled(file, taxon, row, table, line) for file in found]
-            except InputError as error:
-                listing.problems.append(Rejection(where, str(error).removeprefix(f"{where}: ")))
-    if unlisted := finder.unlisted():
-        listing.notes.append(
-            f"Pictures that no row names are left out: {len(unlisted)}, such as {unlisted[0]}"
-        )
+        _note_unused(table, listing)
+        listing.exported = table.has("imported_as")
+        for line, cells in _cells(table, list(COLUMNS)):
+            rows.add(table, line, cells, f"{table.name}, line {line}")
+    rows.list_pictures(Finder(manifest, files), by_name=table.has("file"))
+
+
+def read_archive(archive: Archive, files: Sequence[File], listing: Listing) -> None:
+    """A record's pictures are its rows in the multimedia extension, or else those that it names itself."""
+    media = _media_by_record(archive)
+    listing.notes.append(
+        f"Species and other details come from the archive that {archive.descriptor.name} describes."
+    )
+    rows, by_name, without_pictures = _Rows(listing), bool(media), 0
+    for table in archive.tables(archive.core, COLUMNS):
+        _check_columns(table, needs_pictures=not media)
+        _note_unused(table, listing)
+        by_name |= table.has("file")
+        for line, cells in _cells(table, [*COLUMNS, RECORD_ID]):
+            if cells[RECORD_ID] in media:
+                for where, own in media.pop(cells[RECORD_ID]):
+                    rows.add(table, line, {**cells, **own}, where)
+            elif cells["file"] or not by_name:
+                rows.add(table, line, cells, f"{table.name}, line {line}")
+            else:
+                without_pictures += 1
+    if without_pictures:
+        listing.notes.append(f"Records without a picture: {without_pictures}")
+    for where, own in (row for orphans in media.values() for row in orphans):
+        listing.problems.append(Rejection(where, f"No record has the id '{own[RECORD_ID][:80]}'."))
+    rows.list_pictures(Finder(archive.descriptor, files), by_name=by_name)
 
 
 def is_manifest(file: File) -> bool:
     try:
-        with file.open() as stream, open_table(stream, aliases=_COLUMNS) as table:
+        with file.open() as stream, open_table(stream, aliases=COLUMNS) as table:
             _check_columns(table)
     except InputError:
         return False
@@ -102,73 +126,42 @@ def read_species_list(file: File, listing: Listing) -> None:
         file.open() as stream,
         open_table(stream, name=file.name, aliases=TAXON_COLUMNS, required=["scientific_name"]) as table,
     ):
-        listing.bare_taxa += [_taxon(*cells) for _, cells in table.rows(*TAXON_COLUMNS)]
+        listing.bare_taxa += [columns.taxon_of(*cells) for _, cells in table.rows(*TAXON_COLUMNS)]
 
 
-def join_list(items: Sequence[str]) -> str:
-    """Several values in one cell, as Darwin Core writes them. A separator inside a value is escaped."""
-    return " | ".join(re.sub(r"[|;\\]", r"\\\g<0>", item) for item in items)
+def _media_by_record(archive: Archive) -> dict[str, list[tuple[str, Cells]]]:
+    media = defaultdict(list)
+    for part in archive.media:
+        for table in archive.tables(part, COLUMNS):
+            table.require([RECORD_ID, "file"])
+            for line, cells in _cells(table, [*MEDIA_COLUMNS, RECORD_ID]):
+                media[cells[RECORD_ID]].append((f"{table.name}, line {line}", cells))
+    return dict(media)
 
 
-def _split_list(cell: str) -> tuple[str, ...]:
-    items = (re.sub(r"\\([|;\\])", r"\1", item) for item in re.findall(r"(?:\\[|;\\]|[^|;])+", cell))
-    return tuple(dict.fromkeys(filter(None, map(clean_text, items))))
+def _cells(table: Table, names: Sequence[str]) -> Iterator[tuple[int, Cells]]:
+    typed = table.has("imported_as")  # in our own export, `NA` is what somebody typed
+    ignored = dict.fromkeys(_ignored(table), "")
+    for line, cells in table.rows(*names):
+        values = cells if typed else ("" if is_missing(cell) else cell for cell in cells)
+        yield line, dict(zip(names, values, strict=True)) | ignored
 
 
-def _check_columns(table: Table) -> None:
-    seen = f"Its columns seem to be: {', '.join(name[:30] for name in table.header[:12])}."
-    if not (table.has("scientific_name") or table.has("genus")):
-        raise InputError(f"{table.name} has no column named 'species' or 'scientificName'. {seen}")
-    if not (table.has("file") or table.has("specimen_id")):
-        raise InputError(f"{table.name} has no column named 'file' or 'associatedMedia'. {seen}")
+def _ignored(table: Table) -> list[str]:
+    """A column `label` may hold what the sheet's label says, which must not become a public name."""
+    names_species = table.has("scientific_name") or (table.has("genus") and table.has("specificEpithet"))
+    return ["label"] if names_species else []
 
 
-def _full_name(row: Mapping[str, str]) -> str:
-    """Where the genus has a column of its own, `species` often holds the epithet alone."""
-    name, genus = row["scientific_name"], row["genus"]
-    if name and not (genus and name[0].islower() and not name.lower().startswith(genus.lower())):
-        return name
-    below = row["infraspecificEpithet"]
-    rank = row["taxonRank"] if below else ""
-    return " ".join(filter(None, (genus, name or row["specificEpithet"], rank, below)))
+def _check_columns(table: Table, *, needs_pictures: bool = True) -> None:
+    if not any(map(table.has, ("scientific_name", "genus", "label"))):
+        raise table.lacks("'species' or 'scientificName'")
+    if needs_pictures and not (table.has("file") or table.has("specimen_id")):
+        raise table.lacks("'file' or 'associatedMedia'")
 
 
-def _taxon(text: str, authorship: str, family: str, common_names: str, gbif_key: str, synonyms: str) -> Taxon:
-    name = parse_name(text)
-    key = re.fullmatch(r"(?:https?://\S+/)?([0-9]{1,16})(?:[.,]0+)?", gbif_key)
-    if gbif_key and not key:
-        raise InputError(f"The GBIF key '{gbif_key[:40]}' is not a whole number.")
-    return Taxon(
-        name._replace(authorship=clean_text(authorship) or name.authorship),
-        clean_text(family) or None,
-        _split_list(common_names),
-        int(key[1]) if key else None,
-        tuple(map(parse_name, _split_list(synonyms))),
-    )
-
-
-def _labelled(file: File, taxon: Taxon, row: Mapping[str, str], table: Table, line: int) -> Labelled:
-    latitude, longitude = table.position(row["latitude"], row["longitude"], line) or (None, None)
-    details = Details(
-        filename=(row["imported_as"] or None) if table.has("imported_as") else file.name,
-        specimen_id=row["specimen_id"] or None,
-        side=_choice(row["side"], _SIDES, "side"),
-        capture=_choice(row["capture"], _CAPTURES, "capture"),
-        author=row["author"] or None,
-        licence=row["licence"] or None,
-        latitude=latitude,
-        longitude=longitude,
-    )
-    use_exif = _choice(row["exif_position"], {True: ("use",), False: ("ignore",)}, "exif_position")
-    return Labelled(file, taxon, details, exif_position=use_exif is not False)
-
-
-def _choice(cell: str, choices: Mapping[T, Sequence[str]], column: str) -> T | None:
-    word = cell.lower().removesuffix(" side").removesuffix(" surface")
-    if word in ("", "unknown"):
-        return None
-    for value, words in choices.items():
-        if word in words:
-            return value
-    expected = " or ".join(words[0] for words in choices.values())
-    raise InputError(f"The {column} '{cell[:40]}' is not {expected}.")
+def _note_unused(table: Table, listing: Listing) -> None:
+    used = {table.index(column) for column in (*COLUMNS, RECORD_ID) if column not in _ignored(table)}
+    if unused := [name for index, name in enumerate(table.header) if name and index not in used]:
+        more = " …" * (len(unused) > LISTED_COLUMNS)
+        listing.notes.append(f"Columns not used: {', '.join(unused[:LISTED_COLUMNS])}{more}")

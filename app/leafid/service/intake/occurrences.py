@@ -1,14 +1,13 @@
 """Reading occurrence records from a GBIF download or a plain table, and reducing them to cells."""
 
-import re
 import zipfile
 from array import array
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from xml.etree import ElementTree
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +15,11 @@ from leafid.core.errors import InputError
 from leafid.core.progress import Advance, no_advance
 from leafid.core.settings import Settings
 from leafid.core.types import Position
-from leafid.names.scientific import parse_name
+from leafid.names.scientific import occurrence_keys, parse_name
 from leafid.search.location import Cells, cells_of
+from leafid.service.intake.archives import find_archive
 from leafid.service.intake.files import File, folder_files, open_zip, zip_files
+from leafid.service.intake.labels import with_genus
 from leafid.store import occurrences, species
 from leafid.store.schema import open_database
 from leafid.tables.reading import TABLE_SUFFIXES, open_table
@@ -28,16 +29,33 @@ ALIASES = {
     "species": ("scientificName", "species name", "taxon", "taxon name", "latin name", "name"),
     "latitude": ("decimalLatitude", "lat"),
     "longitude": ("decimalLongitude", "lon", "long", "lng"),
+    "uncertainty_m": ("coordinateUncertaintyInMeters", "public positional accuracy", "positional accuracy"),
     "occurrenceStatus": (),
     "basisOfRecord": (),
 }
-COLUMNS = ("species", "scientificName", "genus", "latitude", "longitude", "occurrenceStatus", "basisOfRecord")
 REQUIRED = ("species", "latitude", "longitude")
 CHUNK_ROWS = 250_000
 EXAMPLES = 5
-MAX_DESCRIPTOR_BYTES = 2**20
+MAX_UNCERTAINTY_KM = 100
+"""A record raises its species within about 150 km. One that iNaturalist obscures is uncertain by 30 km."""
 UNREADABLE = "unreadable"
-BELOW_SPECIES = re.compile(r" (?:subsp|var|f)\. ")
+_CULTIVATED = frozenset({"true", "yes", "1", "cultivated", "captive", "managed"})
+
+
+class _Row(NamedTuple):
+    """The fields are the names of the columns."""
+
+    species: str
+    scientific_name: str
+    genus: str
+    latitude: str
+    longitude: str
+    uncertainty_m: str
+    occurrence_status: str
+    basis_of_record: str
+    captive_cultivated: str
+    establishment_means: str
+    degree_of_establishment: str
 
 
 @dataclass
@@ -64,31 +82,21 @@ class Coverage:
 def read_records(path: Path, advance: Advance = no_advance) -> Records:
     """Memory grows with the number of occupied cells, not with the number of rows."""
     records, cells = Records(), _CellSets()
-    with _opened(path) as table:
-        for line, (name, full_name, genus, latitude, longitude, status, basis) in table.rows(*COLUMNS):
-            advance(1)
-            if status.lower() == "absent":
-                records.skipped["recorded as absent"] += 1
-            elif basis.lower().startswith("fossil"):
-                records.skipped["fossil"] += 1
-            elif is_missing(name):
-                records.skipped["without a species"] += 1
-            else:
+    with closing(_tables(path)) as tables:
+        for table in tables:
+            table.require(REQUIRED)
+            for line, values in table.rows(*_Row._fields):
+                advance(1)
                 try:
-                    position = table.position(latitude, longitude, line)
-                    if position is None:
-                        records.skipped["without a position"] += 1
-                        continue
-                    # Some tables keep the epithet alone under "species".
-                    cells.add(f"{genus} {name}" if name.isalpha() and name.islower() else name, position)
-                    # GBIF puts the accepted species there; the library may know the synonym or the variety.
-                    if not is_missing(full_name):
-                        cells.add(full_name, position)
-                    records.used += 1
+                    reason = _add(_Row(*values), table, line, cells)
                 except InputError as error:
-                    records.skipped[UNREADABLE] += 1
+                    reason = UNREADABLE
                     if len(records.faults) < EXAMPLES:
                         records.faults.append(str(error))
+                if reason:
+                    records.skipped[reason] += 1
+                else:
+                    records.used += 1
     _check(records, path)
     records.cells = cells.by_key()
     return records
@@ -106,6 +114,31 @@ def store_records(settings: Settings, records: Records, *, replace: bool = False
     )
 
 
+def _add(row: _Row, table: Table, line: int, cells: "_CellSets") -> str | None:
+    """Count the record for its species, or return the reason for leaving it out."""
+    if row.occurrence_status.lower() == "absent":
+        return "recorded as absent"
+    basis = row.basis_of_record.lower()
+    if basis.startswith("fossil"):
+        return "fossil"
+    established = (row.captive_cultivated, row.establishment_means, row.degree_of_establishment)
+    if basis.startswith("living") or not _CULTIVATED.isdisjoint(map(str.lower, established)):
+        return "cultivated"
+    if is_missing(row.species):
+        return "without a species"
+    position = table.position(row.latitude, row.longitude, line)
+    if position is None:
+        return "without a position"
+    table.learn_decimal_mark((row.latitude, row.longitude))
+    if (table.number(row.uncertainty_m, line, "uncertainty") or 0) > MAX_UNCERTAINTY_KM * 1000:
+        return f"uncertain by more than {MAX_UNCERTAINTY_KM} km"
+    cells.add("" if is_missing(row.genus) else row.genus, row.species, position)
+    # GBIF puts the accepted species there; the library may know the synonym or the variety.
+    if not is_missing(row.scientific_name) and row.scientific_name != row.species:
+        cells.add("", row.scientific_name, position)
+    return None
+
+
 def _check(records: Records, path: Path) -> None:
     if records.skipped[UNREADABLE] > records.used:
         raise InputError(
@@ -121,17 +154,17 @@ class _CellSets:
     """Collects (name, cell) pairs, each once, as 64-bit numbers."""
 
     def __init__(self) -> None:
-        self._numbers_by_text: dict[str, list[int]] = {}
+        self._numbers_by_text: dict[tuple[str, str], list[int]] = {}
         self._numbers_by_key: dict[str, int] = {}
         self._pairs = np.empty(0, np.int64)
         self._waiting = array("d")
 
-    def add(self, name: str, position: Position) -> None:
-        numbers = self._numbers_by_text.get(name)
+    def add(self, genus: str, species: str, position: Position) -> None:
+        numbers = self._numbers_by_text.get((genus, species))
         if numbers is None:
-            key, known = parse_name(name).key, self._numbers_by_key
-            keys = {key, BELOW_SPECIES.split(key)[0]}  # where a variety grows, its species does
-            numbers = self._numbers_by_text[name] = [known.setdefault(key, len(known)) for key in keys]
+            keys, known = occurrence_keys(parse_name(with_genus(genus, species))), self._numbers_by_key
+            numbers = [known.setdefault(key, len(known)) for key in keys]
+            self._numbers_by_text[genus, species] = numbers
         for number in numbers:
             self._waiting.extend((number, *position))
         if len(self._waiting) >= 3 * CHUNK_ROWS:
@@ -152,28 +185,28 @@ class _CellSets:
         return dict(zip(self._numbers_by_key, np.split(self._pairs.astype(np.int32), starts), strict=True))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Table]:
+def _tables(path: Path) -> Generator[Table, None, None]:
+    """The core of a Darwin Core archive, or else the only table. Each can be read until the next comes."""
     with ExitStack() as stack:
-        file = None
+        files = None
         if path.is_dir():
-            file = _records_file(list(folder_files(path, [])), path)
+            files = list(folder_files(path, []))
         elif path.is_file() and (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)):
-            archive = stack.enter_context(open_zip(path))
-            if "xl/workbook.xml" not in archive.namelist():
-                file = _records_file(list(zip_files(archive, [])), path)
+            zipped = stack.enter_context(open_zip(path))
+            if "xl/workbook.xml" not in zipped.namelist():
+                files = list(zip_files(zipped, []))
+        if files and (archive := find_archive(files)):
+            yield from archive.tables(archive.core, ALIASES)
+            return
+        file = None if files is None else _records_file(files, path)
         source = stack.enter_context(file.open()) if file else path
         name = file.name if file else path.name
         yield stack.enter_context(open_table(source, name=name, aliases=ALIASES, required=REQUIRED))
 
 
 def _records_file(files: list[File], path: Path) -> File:
-    """The core of a Darwin Core archive, or else the only table."""
-    by_name = {PurePosixPath(file.name).name.lower(): file for file in files}
-    core = _core_name(by_name["meta.xml"]) if "meta.xml" in by_name else ""
-    if found := by_name.get("occurrence.txt") or by_name.get(core):
-        return found
     tables = [file for file in files if file.suffix in TABLE_SUFFIXES]
+    tables = [file for file in tables if file.name.lower() == file.beside("occurrence.txt").lower()] or tables
     if len(tables) != 1:
         listed = ", ".join(file.name for file in tables[:EXAMPLES]) or "none"
         raise InputError(
@@ -181,13 +214,3 @@ def _records_file(files: list[File], path: Path) -> File:
             "Give the file with the records."
         )
     return tables[0]
-
-
-def _core_name(descriptor: File) -> str:
-    if descriptor.size > MAX_DESCRIPTOR_BYTES:
-        raise InputError(f"{descriptor.name} is too large to be the description of an archive.")
-    try:
-        location = ElementTree.fromstring(descriptor.read()).findtext("{*}core/{*}files/{*}location", "")
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{descriptor.name} is not readable XML ({error}).") from None
-    return PurePosixPath(location.strip()).name.lower()

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from leafid.core.errors import EmptyLibraryError
 from leafid.core.progress import Advance
 from leafid.core.settings import Settings
-from leafid.service.intake.importer import ImportReport, unseen
+from leafid.service.intake.importer import start_report
 from leafid.service.intake.listing import Listing
-from leafid.service.intake.spelling import similar_names
+from leafid.service.intake.loading import unseen
+from leafid.service.intake.report import ImportReport
+from leafid.service.intake.updating import plan_update
 from leafid.store import species
 from leafid.store.adding import Outcome, Placement
 from leafid.store.database import connect
@@ -30,7 +32,9 @@ class Preview:
     """None on Postgres, whose disk cannot be seen from here."""
 
 
-def preview(settings: Settings, listing: Listing, report: ImportReport, advance: Advance) -> Preview:
+def preview(
+    settings: Settings, listing: Listing, report: ImportReport, advance: Advance, *, update: bool = False
+) -> Preview:
     """Fill the report as an import would in which every picture showed a leaf."""
     with ExitStack() as stack:
         database, known = None, []
@@ -38,16 +42,18 @@ def preview(settings: Settings, listing: Listing, report: ImportReport, advance:
             database = stack.enter_context(open_database(settings, write=False))
             with database.read() as connection:
                 known = species.list_species(connection)
-        report.similar_names = similar_names(listing, known)
-        shown = {key: one.name for one in known for key in (one.key, *one.synonyms)}
-        pictures = Counter(
-            shown.setdefault(picture.taxon.name.key, picture.taxon.name.scientific)
-            for picture in listing.pictures
-        )
+        filing = start_report(report, listing, known, advance)
+        pictures, moved = filing.pictures, set()
+        if update and database:
+            planned = plan_update(database, filing, known, report, advance)
+            report.changes, pictures = planned.changes, planned.new_pictures
+            moved = {
+                filing.species[one.taxon.name.key].name.scientific for one in planned.references if one.taxon
+            }
         filed: dict[str, str] = {}
         needed = 0
-        for picture, data, sha256 in unseen(database, listing.pictures, report, advance):
-            name = shown[picture.taxon.name.key]
+        for picture, data, sha256 in unseen(database, pictures, report, advance):
+            name = filing.species_of(picture).name.scientific
             if sha256 in filed:
                 outcome = Outcome.EXISTING if filed[sha256] == name else Outcome.CONFLICT
             else:
@@ -55,7 +61,11 @@ def preview(settings: Settings, listing: Listing, report: ImportReport, advance:
                 needed += len(data) + BYTES_BESIDE_ORIGINAL
             report.record(picture, Placement(outcome, 0, filed[sha256]))
             advance(1)
-    return Preview(pictures, set(pictures) - {one.name for one in known}, needed, _free_bytes(settings))
+    stored = {one.name for one in known}
+    new = {*report.added, *moved} - stored
+    names = (filing.species_of(picture).name.scientific for picture in filing.pictures)
+    counts = Counter(name for name in names if name in stored or name in new)
+    return Preview(counts, new, needed, _free_bytes(settings))
 
 
 def _free_bytes(settings: Settings) -> int | None:

@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
 
-from leafid.core.records import Species
-from leafid.service.intake.listing import Listing
+from leafid.core.records import Name, Species
 
 SHORTEST_COMPARED = 6
 
 
-def similar_names(listing: Listing, known: Iterable[Species]) -> list[tuple[str, str]]:
+def similar_names(labels: Iterable[Name], known: Iterable[Species]) -> list[tuple[str, str]]:
     """Pairs, one of them new to the library, that differ by a letter, a Latin ending or punctuation."""
     accepted = {key: species.name for species in known for key in (species.key, *species.synonyms)}
-    labels = {picture.taxon.name.key: picture.taxon.name.scientific for picture in listing.pictures}
-    new = {key: name for key, name in labels.items() if key not in accepted}
+    new = {name.key: name.scientific for name in labels if name.key not in accepted}
     if not new:
         return []
     names = accepted | new

@@ -15,6 +15,7 @@ from leafid.core.descriptors import PAPER_VARIANT, SERVED_VARIANT, VERSIONS
 from leafid.core.errors import InputError
 from leafid.core.progress import Progress, no_progress
 from leafid.core.settings import Settings
+from leafid.service.intake.tree import LEVEL_OPTION
 from leafid.service.library.describing import picture_hash
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
@@ -40,6 +41,9 @@ class EvaluationOptions:
     """These two are for pictures that do not say whether they are a scan or a photo."""
     specimen: re.Pattern[str] | None = None
     """Finds the specimen in the name of a file that has none."""
+    species_level: int | None = None
+    query_species_level: int | None = None
+    """Which folders name the species, where that is not evident."""
     progress: Progress = no_progress
 
     @property
@@ -51,9 +55,14 @@ def evaluate(path: Path | None, settings: Settings, options: EvaluationOptions) 
     """Study the labelled pictures at `path`, or the stored library, with the settings' method."""
     start = time.perf_counter()
     with ExitStack() as stack:
-        sources = [stack.enter_context(open_source(path, settings))]
+        sources = [stack.enter_context(open_source(path, settings, species_level=options.species_level))]
         if options.queries:
-            sources.append(stack.enter_context(open_source(options.queries, settings)))
+            level, option = options.query_species_level, "--query-species-level" if path else LEVEL_OPTION
+            level = options.species_level if level is None else level
+            queries = open_source(
+                options.queries, settings, known=sources[0].species, species_level=level, level_option=option
+            )
+            sources.append(stack.enter_context(queries))
         corpus = stack.enter_context(_described(sources, settings, options))
         seconds = time.perf_counter() - start
         workers = settings.workers or usable_cpus()
@@ -71,7 +80,7 @@ def evaluate(path: Path | None, settings: Settings, options: EvaluationOptions) 
 
 def _described(sources: Sequence[Source], settings: Settings, options: EvaluationOptions) -> Corpus:
     pictures = [
-        _completed(picture, sources[0], capture, options.specimen)
+        _completed(picture, capture, options.specimen)
         for source, capture in zip(sources, (options.capture, options.query_capture), strict=False)
         for picture in source.pictures
     ]
@@ -97,13 +106,10 @@ def _described(sources: Sequence[Source], settings: Settings, options: Evaluatio
         return Corpus(entries, settings.methods, [*RINGS, options.texture])
 
 
-def _completed(
-    picture: StudyPicture, references: Source, capture: str | None, specimen: re.Pattern[str] | None
-) -> StudyPicture:
+def _completed(picture: StudyPicture, capture: str | None, specimen: re.Pattern[str] | None) -> StudyPicture:
     found = specimen.search(Path(picture.file).name) if specimen else None
     return replace(
         picture,
-        species=references.synonyms.get(picture.species.key, picture.species),
         capture=picture.capture or capture,
         specimen=picture.specimen or (found and found[1 if found.re.groups else 0]),
     )

@@ -17,7 +17,15 @@ from leafid.service.measure.pages import COLUMNS, measure_file, rows
 from leafid.service.workers.batch import run_batch
 from leafid.study.explore import ordination
 from leafid.study.explore.ordination import FOLDS, MIN_GROUP, Ordination
-from leafid.study.explore.trait_table import UNLABELLED, Leaves, add_labels, read_table, select
+from leafid.study.explore.trait_table import (
+    UNLABELLED,
+    Leaves,
+    add_labels,
+    needs_species,
+    read_table,
+    select,
+    with_folder_species,
+)
 from leafid.study.pictures import open_source
 from leafid.study.report import plots
 from leafid.study.report.page import (
@@ -58,6 +66,7 @@ def explore(
     labels: Path | None = None,
     traits: Sequence[str] = (),
     drop: Sequence[str] = (),
+    species_level: int | None = None,
     progress: Progress = no_progress,
 ) -> Report:
     """`path` is a table of traits, labelled pictures, or None for the stored library."""
@@ -65,8 +74,10 @@ def explore(
     notes: list[str] = []
     if path and path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
         name, table = path.name, read_table(path)
+        if needs_species(table, by, labels):
+            table, notes = with_folder_species(table, species_level)
     else:
-        name, table, notes = _measured(path, settings, by, labels, progress)
+        name, table, notes = _measured(path, settings, by, labels, species_level, progress)
         caption = "Explore this file to try other options without measuring again."
         measured = [ReportTable("traits", "The measurements", table, caption, limit=100, folded=True)]
     leaves = select(add_labels(table, labels) if labels else table, by=by, traits=traits, drop=drop)
@@ -91,7 +102,12 @@ def explore(
 
 
 def _measured(
-    path: Path | None, settings: Settings, by: str | None, labels: Path | None, progress: Progress
+    path: Path | None,
+    settings: Settings,
+    by: str | None,
+    labels: Path | None,
+    species_level: int | None,
+    progress: Progress,
 ) -> tuple[str, pd.DataFrame, list[str]]:
     known = ("species", "family", "specimen", "side", "capture")
     if labels:
@@ -100,7 +116,7 @@ def _measured(
         raise InputError(f"--by: pictures have {', '.join(known)}, but no '{by}'. Add it with --labels.")
     table = []
     with (
-        open_source(path, settings) as source,
+        open_source(path, settings, species_level=species_level) as source,
         measuring_pool(len(source.pictures), settings.workers) as pool,
         progress(len(source.pictures), "picture") as advance,
     ):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from leafid.core.errors import InputError
 from leafid.core.text import clean_text
 from leafid.names.scientific import parse_name
+from leafid.service.intake.tree import FolderTree
 from leafid.study.report.page import count, some
 from leafid.tables.reading import open_table
 from leafid.tables.table import column_key, is_missing
@@ -51,6 +52,8 @@ def read_table(path: Path) -> pd.DataFrame:
         frame = pd.DataFrame.from_dict(dict(table.rows()), orient="index", dtype=object)
         if frame.empty:
             raise InputError(f"{table.name} has no rows under its header.")
+        measurements = [column_key(name) not in _NOT_TRAITS for name in table.header]
+        table.learn_decimal_mark(frame.loc[:, measurements].to_numpy().flat)
         columns: dict[str, pd.Series] = {}
         for name, (_, cells) in zip(table.header, frame.items(), strict=True):
             cells = cells.mask(cells.map(is_missing))
@@ -68,9 +71,27 @@ def read_table(path: Path) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("line")
 
 
+def needs_species(table: pd.DataFrame, by: str | None, labels: Path | None) -> bool:
+    """Whether the species must come from the folders in `file`, as in a table that `measure` wrote."""
+    if _find(table, SPECIES) or not _find(table, "file"):
+        return False
+    added = read_table(labels) if labels else pd.DataFrame()
+    if labels and not _find(added, "file"):
+        return True
+    return column_key(by or SPECIES) == SPECIES and not _find(added, SPECIES)
+
+
+def with_folder_species(table: pd.DataFrame, level: int | None) -> tuple[pd.DataFrame, list[str]]:
+    """The table with its species, and the note that says where they come from."""
+    files = _text(table[_find(table, "file")]).str.replace("\\", "/")
+    folders = files.map(lambda name: name.rpartition("/")[0], na_action="ignore")
+    labels, note = FolderTree(folders.dropna()).species(level)
+    return (table.assign(**{SPECIES: folders.map(labels)}), [note]) if note else (table, [])
+
+
 def add_labels(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Join the columns of a table with a row per file, or else per species."""
-    labels, table = read_table(path), _with_species(table)
+    labels = read_table(path)
     key = next((name for name in ("file", SPECIES) if _find(labels, name) and _find(table, name)), None)
     if key is None:
         raise InputError(f"{path.name} needs a column 'species' or 'file' that the leaves also have.")
@@ -92,7 +113,6 @@ def add_labels(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: Sequence[str]) -> Leaves:
     """Choose the traits and the leaves that can be analysed. The notes tell what was left out."""
     notes: list[str] = []
-    table = _with_species(table)
     by = _column(table, by, "--by") if by else _find(table, SPECIES)
     dropped = {by, *(_column(table, name, "--drop") for name in drop)}
     numeric = [name for name in table.select_dtypes("number") if column_key(name) not in _NOT_TRAITS]
@@ -115,7 +135,9 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
         notes.append(
             f"{count(int(flagged), 'leaf', 'leaves')} with a flag, such as cut off or touching, kept in."
         )
-    groups = _spelled_alike(_text(table[by]), by == SPECIES) if by else pd.Series(UNLABELLED, table.index)
+    groups = (
+        _spelled_alike(_text(table[by]), by == SPECIES, notes) if by else pd.Series(UNLABELLED, table.index)
+    )
     names = table[[name for key in IDENTIFIERS if (name := _find(table, key)) and name != by]]
     return Leaves(
         names if names.shape[1] else table.index.to_frame(), values, by, groups, _units(table), notes
@@ -184,14 +206,6 @@ def _varying(values: pd.DataFrame, notes: list[str], *, asked_for: bool) -> pd.D
     return values.drop(columns=constant)
 
 
-def _with_species(table: pd.DataFrame) -> pd.DataFrame:
-    """A measured table has no species, but its files lie in folders that are named after them."""
-    if _find(table, SPECIES) or not (file := _find(table, "file")):
-        return table
-    folders = _text(table[file]).map(lambda name: PurePosixPath(name).parent.name or None, na_action="ignore")
-    return table.assign(**{SPECIES: folders}) if folders.notna().any() else table
-
-
 def _units(table: pd.DataFrame) -> "pd.Series[int]":
     unit = pd.Series([f"row {number}" for number in range(len(table))], table.index)
     species = _text(table[SPECIES]).fillna("") if SPECIES in table else ""
@@ -201,11 +215,14 @@ def _units(table: pd.DataFrame) -> "pd.Series[int]":
     return pd.Series(pd.factorize(unit)[0], table.index)
 
 
-def _spelled_alike(labels: "pd.Series[str]", are_species: bool) -> "pd.Series[str]":
-    """Labels that differ only in case or spacing take their commonest spelling."""
+def _spelled_alike(labels: "pd.Series[str]", are_species: bool, notes: list[str]) -> "pd.Series[str]":
+    """Labels that differ only in case, spacing or a species' authors take their commonest spelling."""
     labels = labels.map(clean_text, na_action="ignore").replace("", None)
     keys = labels.map(_species_key if are_species else str.casefold, na_action="ignore")
     spellings = {key: own.mode()[0] for key, own in labels.groupby(keys)}
+    for _, own in labels.groupby(keys):
+        if own.str.casefold().str.replace("_", " ").nunique() > 1:
+            notes.append(f"Taken for one species: {some(list(own.unique()))}.")
     return keys.map(lambda key: spellings.get(key, UNLABELLED)).astype(str)
 
 

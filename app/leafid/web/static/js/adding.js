@@ -1,6 +1,6 @@
 // Adding many pictures at once, with progress.
 
-import { fields, submit } from "./api.js";
+import { call, fields, submit } from "./api.js";
 import { loadSpecies, speciesField } from "./catalogue.js";
 import { button, h, show } from "./dom.js";
 import { acceptDrops, chooser, PICTURES } from "./files.js";
@@ -24,18 +24,49 @@ async function upload({ file, species }) {
   }
 }
 
-/** A folder's name may be no species, and a name left in the field would label the whole folder. */
-function confirmNames(jobs, proceed) {
+function ledger(jobs) {
   const counts = new Map();
   for (const { species } of jobs) counts.set(species, (counts.get(species) ?? 0) + 1);
   const rows = [...counts]
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([species, n]) => h("div", {}, h("dt.latin", {}, species), h("dd", {}, n)));
+  return h("dl.ledger.scrolls", { tabindex: 0 }, rows);
+}
+
+/** A name left in the field would label the whole folder. */
+function confirmName(jobs, proceed) {
+  const title = `Add ${count(jobs.length, "picture")} under this name?`;
+  ask({ title, action: "Add them", content: ledger(jobs), submit: () => proceed(jobs) });
+}
+
+/** The service says which level of folders names the species. In doubt the curator has to choose. */
+async function confirmFolders(pictures, proceed) {
+  const folders = [...new Set(pictures.map(({ folder }) => folder))];
+  const { species_level: evident, levels } = await call("POST", "admin/folders", { json: { folders } });
+  const outcome = h("div.stack.tight");
+  let jobs = [];
+
+  function showOutcome() {
+    const names = levels.find(({ level }) => String(level) === choice.value)?.species;
+    const speciesOf = new Map(folders.map((folder, at) => [folder, names?.[at]]));
+    jobs = pictures.map(({ file, folder }) => ({ file, species: speciesOf.get(folder) })).filter((job) => job.species);
+    const left = pictures.length - jobs.length;
+    if (!names) show(outcome, h("p", {}, "It is in doubt which folders name the species. Choose them."));
+    else show(outcome, ledger(jobs), left > 0 && h("p", {}, `Left out, in no species’ folder: ${count(left, "picture")}.`));
+  }
+
+  const choice = h(
+    "select",
+    { required: true, onchange: showOutcome },
+    evident === null && h("option", { value: "" }, "Choose…"),
+    levels.map(({ level, examples }) => h("option", { value: level, selected: level === evident }, examples)),
+  );
+  showOutcome();
   ask({
-    title: `Add ${count(jobs.length, "picture")} under ${counts.size === 1 ? "this name" : "these names"}?`,
+    title: `Add ${count(pictures.length, "picture")} under these names?`,
     action: "Add them",
-    content: h("dl.ledger.scrolls", { tabindex: 0 }, rows),
-    submit: proceed,
+    content: [h("label.field", {}, "Folders that name the species", choice), outcome],
+    submit: () => proceed(jobs),
   });
 }
 
@@ -46,11 +77,12 @@ export function addingView() {
   const progress = h("progress", { "aria-label": "Pictures sent" });
   const tally = h("p");
   const stop = button(".quiet", null, "Stop", () => (totals.asked -= waiting.splice(0).length));
-  const refusals = h("ul.stack.tight.small");
-  const report = h("div.card.stack.tight", { hidden: true }, h("div.row.apart", {}, tally, stop), progress, refusals);
+  const remarks = h("ul.stack.tight.small");
+  const report = h("div.card.stack.tight", { hidden: true }, h("div.row.apart", {}, tally, stop), progress, remarks);
   const added = h("ul.tiles");
   const waiting = [];
   const shown = new Set();
+  const told = new Set();
   const totals = { asked: 0, added: 0, known: 0, refused: 0 };
   let running = 0;
 
@@ -76,9 +108,13 @@ export function addingView() {
         totals[created ? "added" : "known"]++;
         if (!shown.has(record.id)) added.append(referenceTile(record));
         shown.add(record.id);
+        for (const notice of record.notices) {
+          if (!told.has(notice)) remarks.append(h("li", {}, notice));
+          told.add(notice);
+        }
       } catch (error) {
         totals.refused++;
-        refusals.append(h("li", {}, h("b.error", {}, `${job.file.name}: `), error.message));
+        remarks.append(h("li", {}, h("b.error", {}, `${job.file.name}: `), error.message));
       }
     }
     if (--running) return;
@@ -97,19 +133,21 @@ export function addingView() {
   }
 
   function start(chosen) {
-    const jobs = chosen
-      .filter(({ file, folder }) => !folder || PICTURE_NAME.test(file.name))
-      .map(({ file, folder }) => ({ file, species: input.value.trim() || folder }));
+    const species = input.value.trim();
+    const pictures = chosen.filter(({ file, folder }) => !folder || PICTURE_NAME.test(file.name));
+    const jobs = pictures.map(({ file }) => ({ file, species }));
     problem.textContent = "";
-    if (!jobs.length) {
+    if (!pictures.length) {
       problem.textContent = "There are no pictures in that folder.";
-    } else if (jobs.some((job) => !job.species)) {
+    } else if (species && chosen.some(({ folder }) => folder)) {
+      confirmName(jobs, enqueue);
+    } else if (species) {
+      enqueue(jobs);
+    } else if (pictures.every(({ folder }) => folder)) {
+      confirmFolders(pictures, enqueue).catch((error) => (problem.textContent = error.message));
+    } else {
       problem.textContent = "Name the species first, then choose its pictures.";
       input.focus();
-    } else if (chosen.some(({ folder }) => folder)) {
-      confirmNames(jobs, () => enqueue(jobs));
-    } else {
-      enqueue(jobs);
     }
   }
 

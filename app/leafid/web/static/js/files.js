@@ -1,4 +1,5 @@
-// Getting files from the user: a chooser, or a drop that may hold folders. Each comes as `{file, folder}`.
+// Getting files from the user: a chooser, or a drop that may hold folders. Each comes as `{file, folder}`,
+// where `folder` is its path from the chosen folder on.
 
 import { button, h } from "./dom.js";
 
@@ -6,7 +7,7 @@ export const PICTURES = "image/*,.heic,.heif,.avif,.tif,.tiff";
 
 export function chooser(selector, iconName, label, attributes, onfiles) {
   const onchange = () => {
-    const chosen = [...input.files].map((file) => ({ file, folder: file.webkitRelativePath.split("/").at(-2) }));
+    const chosen = [...input.files].map((file) => ({ file, folder: file.webkitRelativePath.replace(/\/[^/]*$/, "") }));
     input.value = "";
     if (chosen.length) onfiles(chosen);
   };
@@ -19,7 +20,7 @@ async function filesIn(entry, folder) {
   const reader = entry.createReader();
   const found = [];
   for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length; ) {
-    for (const child of batch) found.push(await filesIn(child, entry.name));
+    for (const child of batch) found.push(await filesIn(child, folder ? `${folder}/${entry.name}` : entry.name));
   }
   return found.flat();
 }
