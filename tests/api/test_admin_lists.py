@@ -60,12 +60,15 @@ def test_a_search_finds_the_same_whatever_the_size_of_the_pages(sqlite_store, po
 
 def test_an_unknown_or_repeated_filter_is_refused(sqlite_store, pool):
     client = sqlite_store.client(pool)
-    for name in ("references", "contributions"):
+    assert client.get("/admin/species/merges?q=oak", headers=ADMIN).status_code == 422
+    for name in ("references", "contributions", "species"):
         refused = client.get(f"/admin/{name}?specimen=K-1", headers=ADMIN)
         assert refused.status_code == 422 and "`specimen`" in refused.text and "`q`" in refused.text
     assert client.get("/admin/references?species_id=1&species_id=2", headers=ADMIN).status_code == 422
 
     fill(client, [OVAL], each=1)
+    found = [client.get(f"/admin/species?q={q}", headers=ADMIN).json()["species"] for q in ("OVAL", "oak")]
+    assert list(map(len, found)) == [1, 0]
     client.delete("/admin/references/1", headers=ADMIN)
     assert client.post("/admin/purge?species_id=2", headers=ADMIN).status_code == 422
     assert ids(client, "references", state="deleted") == [1]

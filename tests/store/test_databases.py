@@ -3,9 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import inspect
+from sqlalchemy import inspect, select
 
 from leafid.core.errors import SchemaError, SetupError
+from leafid.store import public_pictures
 from leafid.store.database import connect
 from leafid.store.schema import open_database
 from tests import postgres
@@ -65,3 +66,12 @@ def test_another_programs_database_is_named_as_that_and_left_alone(store, versio
 def test_sqlite_asks_macos_for_a_real_flush(sqlite_store):
     with sqlite_store.open().read() as connection:
         assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
+
+
+def test_sqlite_knows_which_pictures_are_public_without_reading_them(sqlite_store):
+    database = sqlite_store.open()
+    query = select(public_pictures.STATE).compile(database.engine)
+    with database.read() as connection:
+        parameters = tuple(query.params[name] for name in query.positiontup)
+        plan = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", parameters).all()
+    assert any("thumbnails USING COVERING INDEX" in step.detail for step in plan)

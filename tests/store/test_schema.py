@@ -41,7 +41,8 @@ FIRST_SCHEMA_ROWS = (
 )
 
 
-def test_a_store_of_the_first_schema_opens(store, pool):
+@pytest.mark.parametrize("way", ["in place", "restored over a later one"])
+def test_a_store_of_the_first_schema_opens(store, pool, way, tmp_path):
     picture = leaf("Drawn star", 0)
     values = {
         "picture": picture,
@@ -55,6 +56,10 @@ def test_a_store_of_the_first_schema_opens(store, pool):
         command.upgrade(config, "0001")
         for statement in FIRST_SCHEMA_ROWS:
             connection.execute(text(statement), values)
+    if way != "in place":
+        backups.back_up(store.settings(), tmp_path / "backup")
+        species.add_taxa(store.open(), [Taxon(parse_name("Salix alba"))])
+        backups.restore(store.settings(), tmp_path / "backup")
 
     client = store.client(pool)
     eventually(lambda: client.get("/readyz").status_code == 200)
@@ -63,6 +68,8 @@ def test_a_store_of_the_first_schema_opens(store, pool):
     record = client.get("/admin/references/1", headers=bearer("old")).json()
     assert (record["specimen_id"], record["side"], record["latitude"]) == ("K-1", "upper", 1.5)
     assert client.get(record["original_url"], headers=ADMIN).content == picture
+    assert client.get(record["url"]).content != picture
+    assert client.get("/admin/species", headers=ADMIN).json()["species"][-1]["name"] == "Acer rubrum"
 
 
 def test_the_migrations_make_the_tables_that_the_queries_expect(store):

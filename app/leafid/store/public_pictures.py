@@ -19,9 +19,11 @@ class PictureState(StrEnum):
     """An older release made it. It is withheld until it has been made again."""
 
 
-# Given a range, SQLite answers from the index alone. Given `=`, it would read each picture to reach `sure`.
+# Given `=`, SQLite would read each picture to reach `sure`. Given a range, it answers from the index alone.
+# The order and the limit tell Postgres that this is one step in an index all the same.
 _own = thumbnails.alias("own_thumbnails").c
-_SURE = select(_own.sure).where(_own.sha256.between(references.c.sha256, references.c.sha256))
+_same_picture = _own.sha256.between(references.c.sha256, references.c.sha256)
+_SURE = select(_own.sure).where(_same_picture).order_by(_own.sha256).limit(1)
 
 STATE = case(
     {Visibility.PUBLISHED: PictureState.PUBLIC, Visibility.HIDDEN: PictureState.HIDDEN},

@@ -56,7 +56,7 @@ def test_describing_without_the_model_keeps_the_thumbnails(sqlite_store, test_da
 
     def cutouts():
         with database.read() as connection:
-            return [references.public_picture(connection, one.id) for one in references.stream(connection)]
+            return [references.picture(connection, one.id, "cutout") for one in references.stream(connection)]
 
     before = cutouts()
     forget(database, Method.HISTOGRAMS)
