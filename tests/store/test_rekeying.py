@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import select, text
+from sqlalchemy import text
 
 from leafid.core.records import Taxon
 from leafid.names.scientific import parse_name
 from leafid.service.library import backups
-from leafid.store import adding, merges, occurrences, species, tables
+from leafid.store import adding, merges, occurrences, references, species
 from leafid.store.adding import Outcome
 from leafid.store.database import connect
 from leafid.store.schema import migrations_folder
@@ -131,13 +131,28 @@ def test_every_old_label_finds_its_pictures(upgraded):
     }
 
 
+def test_importing_the_same_folder_again_changes_nothing(upgraded, tmp_path):
+    def contents():
+        with database.read() as connection:
+            return species.list_species(connection), list(references.stream(connection))
+
+    for label in PICTURES:
+        (tmp_path / "leaves" / label).mkdir(parents=True)
+        (tmp_path / "leaves" / label / "1.jpg").write_bytes(picture(label))
+    database = upgraded.open()
+    before = contents()
+    imported = upgraded.run("import", tmp_path / "leaves")
+    assert imported.returncode == 0 and "Added no pictures" in imported.stdout
+    assert contents() == before
+
+
 def test_the_upgrades_merges_and_earlier_ones_can_be_undone(upgraded, caplog):
     database = upgraded.open()
     with database.read() as connection:
         assert [(one.id, one.into) for one in merges.list_merges(connection)] == [(1, 2), (3, 4), (7, 8)]
     assert [merges.undo(database, species_id).name for species_id in (1, 7)] == [SPECIES[1][0], SPECIES[7][0]]
     with database.read() as connection:
-        filed = dict(connection.execute(select(tables.references.c["sha256", "species_id"])).all())
+        filed = {one.sha256: one.species_id for one in references.stream(connection)}
         assert species.get(connection, 2).common_names == ("cluster pine",)
     labels = ("Pinus pinaster Aiton", "Pinus pinaster", "Betula nigra", "Betula lenta")
     assert [filed[sha256(label)] for label in labels] == [1, 2, 7, 8]

@@ -75,7 +75,7 @@ def resolve_labels(
 class _Index:
     def __init__(self, known: Iterable[Species]) -> None:
         self.by_name: dict[str, _Target] = {}
-        self.by_spelling: defaultdict[str, set[_Target]] = defaultdict(set)
+        self.by_cited_name: defaultdict[str, set[_Target]] = defaultdict(set)
         self.by_common_name: defaultdict[str, set[_Target]] = defaultdict(set)
         self.longer: dict[str, _Target] = {}
         """By a species' key, a name that adds unmarked words to it."""
@@ -93,7 +93,7 @@ class _Index:
 
     def _note(self, target: _Target, authorship: str | None, common_names: Iterable[str]) -> None:
         if authorship:
-            self.by_spelling[f"{target.name.key} {name_key(authorship)}"].add(target)
+            self.by_cited_name[f"{target.name.key} {name_key(authorship)}"].add(target)
         for common_name in common_names:
             self.by_common_name[common_name_key(common_name)].add(target)
 
@@ -106,9 +106,9 @@ class _Index:
         return _Route(Via.SYNONYM, target, _filed(name, target, "a synonym of it"))
 
     def infer(self, name: Name) -> _Route | None:
-        spelt = self.by_spelling.get(name.key, set()) | self._marked_otherwise(name)
+        cited = self.by_cited_name.get(name.key, set())
         called = self.by_common_name.get(common_name_key(written_out(name)), set())
-        candidates = sorted(spelt | called, key=lambda target: target.name.key)
+        candidates = sorted(called | cited | self._marked_otherwise(name), key=lambda target: target.name.key)
         if not candidates:
             return None
         # `Magnolia` may be the common name of one magnolia, or stand for any of them.
@@ -121,7 +121,8 @@ class _Index:
         (target,) = candidates
         if called:
             return _Route(Via.COMMON_NAME, target, _filed(name, target, "a common name of it"))
-        return _Route(Via.SPELLING, target, _filed(name, target, "another way to write it"))
+        reason = "its name followed by its authorship" if cited else "another way to write it"
+        return _Route(Via.SPELLING, target, _filed(name, target, reason))
 
     def _marked_otherwise(self, name: Name) -> set[_Target]:
         """`Pinus nigra laricio` for `Pinus nigra subsp. laricio`, and the reverse."""
