@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from leafid.core import errors
+from leafid.core.caches import ensure_caches
 from leafid.core.errors import InputError, LeafidError, NoLeafError
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ _MODULES = {
     "measure": "python_api.measuring",
     "segment": "python_api.measuring",
 }
+
+ensure_caches()
 
 if not TYPE_CHECKING:  # a type checker would accept any name
 
