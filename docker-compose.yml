@@ -14,6 +14,7 @@ services:
       start_period: 120s
     depends_on:
       - leafid
+    stop_grace_period: 100s # it stops first, and carries the servers' last requests
     restart: unless-stopped
 
   leafid:
@@ -30,11 +31,11 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
-    stop_grace_period: 70s
+    stop_grace_period: 100s # more than LEAFID_UPLOAD_TIMEOUT and LEAFID_JOB_TIMEOUT together
     restart: unless-stopped
 
   postgres:
-    image: postgres:15.14-bookworm
+    image: postgres:15-bookworm
     environment:
       POSTGRES_USER: leafid
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, for instance to the output of openssl rand -hex 24}

@@ -23,7 +23,9 @@ def bind(host: str, port: int) -> socket.socket:
     """Take the port before the slow parts of the start, so that a clash shows at once."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # SO_REUSEADDR allows a quick restart. On Windows it would also take a port that is in use.
+        sharing = getattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_REUSEADDR)
+        listener.setsockopt(socket.SOL_SOCKET, sharing, 1)
         listener.bind((host, port))
     except (OSError, OverflowError) as error:
         listener.close()
@@ -38,6 +40,11 @@ def exit_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
 
 
+def stopping_seconds(settings: Settings) -> int:
+    """How long the requests in flight get to finish."""
+    return round(settings.upload_timeout + settings.job_timeout)
+
+
 def serve(settings: Settings, listener: socket.socket, when_ready: Callable[[Service], None]) -> None:
     app = create_app(settings)
     config = uvicorn.Config(
@@ -50,7 +57,7 @@ def serve(settings: Settings, listener: socket.socket, when_ready: Callable[[Ser
         server_header=False,
         forwarded_allow_ips=settings.trusted_proxies,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=round(settings.upload_timeout + settings.job_timeout),
+        timeout_graceful_shutdown=stopping_seconds(settings),
     )
 
     async def run() -> None:

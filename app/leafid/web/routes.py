@@ -23,17 +23,26 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
 }
+# Python would ask the system, and Windows' registry often calls a script text/plain, which no browser runs.
+_MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 
 
 class _Assets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(_HEADERS)
+        if media_type := _MEDIA_TYPES.get(Path(path).suffix):
+            response.headers["Content-Type"] = media_type
         return response
 
 
 def _page(name: str, policy: str) -> Response:
-    return FileResponse(STATIC.parent / name, headers={**_HEADERS, "Content-Security-Policy": policy})
+    headers = {**_HEADERS, "Content-Security-Policy": policy}
+    return FileResponse(STATIC.parent / name, headers=headers, media_type="text/html")
 
 
 def add_pages(app: FastAPI) -> None:

@@ -10,7 +10,7 @@ from leafid.core.errors import BusyError, SlowUploadError, TooLargeError
 from leafid.core.settings import MEGABYTE, Settings
 
 PLAIN_BODY_BYTES = 200_000
-SLOWEST_BYTES_PER_SECOND = 5000
+SLOWEST_BYTES_PER_SECOND = 500  # a phone with hardly any signal sends 3000, which several photos may share
 
 
 class BodyLimits:
