@@ -43,9 +43,10 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
-def form(*photos: bytes, **fields: str) -> bytes:
+def form(*photos: bytes, mask: bytes | None = None, **fields: str) -> bytes:
     parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
     parts += [('name="image"; filename="leaf"', photo) for photo in photos]
+    parts += [('name="mask"; filename="mask"', mask)] if mask else []
     opened = (f"--{BOUNDARY}\r\nContent-Disposition: form-data; {how}\r\n\r\n".encode() for how, _ in parts)
     body = b"".join(head + content + b"\r\n" for head, (_, content) in zip(opened, parts, strict=True))
     return body + f"--{BOUNDARY}--\r\n".encode()
@@ -92,11 +93,14 @@ class Server:
     def client(self) -> Client:
         return Client(self._port, self._token)
 
+    def pids(self) -> list[int]:
+        """Of the server, then of each worker."""
+        tasks = Path(f"/proc/{self._process.pid}/task").glob("*/children")
+        return [self._process.pid, *(int(pid) for task in tasks for pid in task.read_text().split())]
+
     def memory(self) -> list[int]:
         """Peak resident bytes of the server, then of each worker. Shared libraries count in each."""
-        tasks = Path(f"/proc/{self._process.pid}/task").glob("*/children")
-        pids = [self._process.pid, *(pid for task in tasks for pid in task.read_text().split())]
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self.pids())
         return [1024 * int(status.partition("VmHWM:")[2].split()[0]) for status in statuses]
 
     def _wait_for(self, path: str) -> float:

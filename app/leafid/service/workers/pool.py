@@ -27,6 +27,7 @@ from leafid.core.errors import LeafidError, NotReadyError, SetupError, WorkerFai
 from leafid.core.settings import Settings
 from leafid.core.types import Method
 from leafid.service.workers.cpus import usable_cpus
+from leafid.service.workers.handover import handed_over
 from leafid.service.workers.worker import Placeholder, load_embedder, run_job
 from leafid.vision.model.networks import BASE, SMALL, Network
 
@@ -87,9 +88,8 @@ class _Worker:
         """Send a message and read the first reply. A worker still busy after `seconds` is killed."""
         assert self.process.stdin
         self.deadline = time.monotonic() + seconds
-        pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)
-        self.process.stdin.flush()
-        return self.listen()
+        with handed_over(message, self.process.stdin):
+            return self.listen()
 
     def listen(self) -> Any:
         assert self.process.stdout

@@ -3,11 +3,13 @@
 It imports the picture pipeline and whatever module a job's function lies in, and nothing of the server.
 """
 
+import ctypes
 import faulthandler
 import os
 import pickle
 import signal
 import sys
+import time
 import traceback
 from enum import Enum
 from functools import partial
@@ -15,8 +17,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from leafid.core.errors import LeafidError, OutOfMemoryError
+from leafid.service.workers.handover import take_over
 
 ORPHAN_GRACE_SECONDS = 5
+LONG_JOB_SECONDS = 0.5
 
 
 class Placeholder(Enum):
@@ -49,6 +53,12 @@ def _send(results: BinaryIO, message: object) -> None:
     results.flush()
 
 
+def _release_memory() -> None:
+    """glibc keeps what was freed, often a hundred megabytes, and the next large picture would add to it."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+
+
 def main() -> None:
     # A signal to the whole process group is the parent's to handle: it lets running jobs finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -64,15 +74,19 @@ def main() -> None:
             warm_up(embedder)
         except LeafidError as error:
             return _send(results, error)
+        _release_memory()
         _send(results, None)
         while True:
-            job = pickle.load(jobs)
+            job = take_over(jobs)
             _send(results, None)  # from here on, this process's death is the job's loss
             # The parent ends a job that takes too long. This covers a parent that was killed meanwhile.
             faulthandler.dump_traceback_later(timeout + ORPHAN_GRACE_SECONDS, exit=True)
+            started = time.monotonic()
             reply = run_job(job, embedder)
             faulthandler.cancel_dump_traceback_later()
             _send(results, reply)
             del job, reply
+            if time.monotonic() - started > LONG_JOB_SECONDS:  # a short one took little, and would be slowed
+                _release_memory()
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):  # the parent is gone
         os._exit(0)

@@ -1,29 +1,31 @@
-"""Bytes to upright sRGB pixels, for the files that phones and scanners save."""
+"""Bytes to upright sRGB pixels, for the files that phones and scanners save, in bounded memory."""
 
-import io
 import math
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image
+from PIL.JpegImagePlugin import JpegImageFile
 
-from leafid.core.arrays import Rgb
-from leafid.core.errors import LeafidError, TooLargeError, UnreadableImageError
+from leafid.core.arrays import Bytes, Rgb
+from leafid.core.errors import TooLargeError, UnreadableImageError
 from leafid.core.types import Position
-from leafid.vision.decode.resize import shrink
+from leafid.vision.decode import colour, jpeg, readings
+from leafid.vision.decode.files import opened
+from leafid.vision.decode.readings import Reading
+from leafid.vision.decode.resize import fitted, join_bands, shrink, shrink_bands
 
-FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
+__all__ = ["DecodedImage", "Decoder", "decode", "opened"]
+
 MAX_PIXELS = 260_000_000
-
-# Each worker has one core, and an embedded thumbnail need not show what the picture shows.
-pillow_heif.register_heif_opener(decode_threads=1, thumbnails=False)
+MAX_SIDE_PIXELS = 65_535
+MAX_DECODING_BYTES = 500_000_000
+"""What is left of 1 GB in a worker that holds its models."""
+MAX_WHOLE_BYTES = 400_000_000
+"""A picture that would take more to decode in one piece is streamed."""
+MAX_KEPT_PIXELS = 52_000_000
+"""A larger picture is reduced as its bands arrive."""
 
 # By EXIF orientation: whether to swap the axes, and then OpenCV's flip code.
 _UPRIGHT = {
@@ -45,49 +47,15 @@ class DecodedImage:
     position: Position | None
 
 
-class _LiftedLimit:
-    """Pillow's own limit refuses a 200 MP phone photo. It is global, so it is back once no file is open."""
+@dataclass(frozen=True)
+class _Stored:
+    """A page as its file has it, but in 8 bits and perhaps reduced."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._open_files = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._open_files:
-                self._limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-            self._open_files += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._open_files -= 1
-            if not self._open_files:
-                Image.MAX_IMAGE_PIXELS = self._limit
-
-
-_WITHOUT_PILLOWS_LIMIT = _LiftedLimit()
-
-
-@contextmanager
-def opened(data: bytes) -> Iterator[Image.Image]:
-    """The file with only its header read. Whatever a decoder raises inside becomes one of our errors."""
-    if not data:
-        raise UnreadableImageError("The file is empty. Send a photo of a leaf.")
-    try:
-        with (
-            _WITHOUT_PILLOWS_LIMIT,
-            warnings.catch_warnings(action="ignore"),
-            Image.open(io.BytesIO(data), formats=FORMATS) as image,
-        ):
-            yield image
-    except (LeafidError, MemoryError):
-        raise
-    except UnidentifiedImageError:
-        raise UnreadableImageError(
-            "The file is not a picture that can be read. Send JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP."
-        ) from None
-    except Exception as error:  # decoders report damage with many unrelated types
-        raise UnreadableImageError(f"The picture is damaged or cut short ({error}). Send it again.") from None
+    pixels: Bytes
+    profile: bytes | None
+    orientation: int
+    upright_size: tuple[int, int]
+    position: Position | None
 
 
 class Decoder:
@@ -95,38 +63,36 @@ class Decoder:
 
     def __init__(self, data: bytes, page: int = 0) -> None:
         self._data, self._page = data, page
-        self._whole: Image.Image | None = None
+        self._whole: _Stored | None = None
 
     def photo(self, max_side: int | None, *, slack: float = 0.25) -> DecodedImage:
         """Reduced so that its long side is at most `max_side`. Transparency becomes white.
 
         A JPEG is reduced by its decoder, which is several times faster, and may then fall short of `max_side`
-        by the share `slack`.
+        by the share `slack`. A picture that fits into memory only at half of `max_side` comes at that size.
         """
-        with nullcontext(self._whole) if self._whole else opened(self._data) as image:
-            if self._page:
-                image.seek(self._page)
-            width, height = image.size
-            if width * height > MAX_PIXELS:
-                raise TooLargeError(
-                    f"The picture has {width}×{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
-                )
-            side = min(max_side or math.inf, max(width, height))
-            ratio = (1 - slack) * side / max(width, height)
-            image.draft(None, (math.ceil(width * ratio), math.ceil(height * ratio)))
-            self._whole = image if image.size == (width, height) else None
-            image.load()
-            if image.format == "TIFF":  # its loader has turned it upright
-                width, height = image.size
-            exif = image.getexif()
-            rgb = _srgb(image, int(side))
-            swap, flip = _UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1), (False, None))
-            position = _position(exif)
+        side = max_side or MAX_SIDE_PIXELS
+        stored = self._whole or self._read(side, slack)
+        if max(stored.pixels.shape[:2]) == max(stored.upright_size):
+            self._whole = stored
+        rgb = colour.srgb(shrink(stored.pixels, side), stored.profile)
+        swap, flip = _UPRIGHT.get(stored.orientation, (False, None))
         if swap:
-            rgb, width, height = np.asarray(cv2.transpose(rgb), np.uint8), height, width
+            rgb = np.asarray(cv2.transpose(rgb), np.uint8)
         if flip is not None:
-            rgb = np.asarray(cv2.flip(rgb, flip), np.uint8)
-        return DecodedImage(rgb, (width, height), position)
+            rgb = np.asarray(cv2.flip(rgb, flip, rgb if swap else None), np.uint8)
+        return DecodedImage(rgb, stored.upright_size, stored.position)
+
+    def _read(self, max_side: int, slack: float) -> _Stored:
+        try:
+            return _read_page(self._data, self._page, max_side, slack)
+        except UnreadableImageError:
+            with opened(self._data) as image:
+                mended = jpeg.with_end_marker(image, self._data) if isinstance(image, JpegImageFile) else None
+            if mended is None:
+                raise
+        self._data = mended
+        return _read_page(mended, self._page, max_side, slack)
 
 
 def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> DecodedImage:
@@ -134,41 +100,50 @@ def decode(data: bytes, *, max_side: int | None = None, page: int = 0) -> Decode
     return Decoder(data, page).photo(max_side)
 
 
-def _srgb(image: Image.Image, max_side: int) -> Rgb:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image)
-    if image.has_transparency_data:
-        rgba = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(rgba, mask=rgba)
-    elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("L" if image.mode == "1" else "RGB")
-    pixels = shrink(np.asarray(image), max_side)
-    transform = _to_srgb(profile, image.mode) if profile else None
-    if transform is None and image.mode == "RGB":
-        return pixels
-    small = Image.frombytes(image.mode, pixels.shape[1::-1], pixels.tobytes())
-    return np.asarray(transform.apply(small) if transform else small.convert("RGB"))
-
-
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Deep grey by its brightest value, since scanners also put 10 to 14 bits into 16-bit files."""
-    values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0).astype(np.float32)
-    full = 2 ** math.ceil(math.log2(max(float(values.max()), 1)))
-    return Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / full))
-
-
-@lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where there is nothing to do, or the profile is broken or made for another mode."""
-    with suppress(OSError, ImageCms.PyCMSError):
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "sRGB" not in ImageCms.getProfileDescription(source):
-            return ImageCms.ImageCmsTransform(
-                source, ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")), mode, "RGB"
+def _read_page(data: bytes, page: int, max_side: int, slack: float) -> _Stored:
+    with opened(data) as image:
+        if page:
+            image.seek(page)
+        width, height = image.size
+        if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PIXELS:
+            raise TooLargeError(
+                f"The picture has {width}×{height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels, "
+                f"and {MAX_SIDE_PIXELS:,} pixels a side."
             )
-    return None
+        reading, max_side = _affordable(image, data, max_side, slack)
+        bands = colour.eight_bit(image.mode, reading.bands)
+        if math.prod(reading.size) <= MAX_KEPT_PIXELS:
+            pixels = join_bands(bands, reading.size)
+        else:
+            pixels = shrink_bands(bands, reading.size, max_side)
+        exif = image.getexif()
+        orientation = exif.get(ExifTags.Base.Orientation, 1)  # gone if the decoder has turned the picture
+        swap, _ = _UPRIGHT.get(orientation, (False, None))
+        if swap and image.format != "TIFF":  # whose size Pillow gives upright
+            width, height = height, width
+        return _Stored(pixels, colour.profile_of(image), orientation, (width, height), _position(exif))
+
+
+def _affordable(image: Image.Image, data: bytes, max_side: int, slack: float) -> tuple[Reading, int]:
+    """The quickest reading that fits into memory, chosen from the header, and the long side that it gives."""
+
+    def memory(reading: Reading, side: int) -> int:
+        kept = reading.size if math.prod(reading.size) <= MAX_KEPT_PIXELS else fitted(reading.size, side)
+        return reading.memory + math.prod(kept) * (4 if image.mode == "CMYK" else 3)
+
+    whole = readings.whole(image, data, max_side, slack)
+    if memory(whole, max_side) <= MAX_WHOLE_BYTES:
+        return whole, max_side
+    for side in (max_side, math.ceil(max_side / 2)):
+        reading = readings.streamed(image, data, side, slack) or whole
+        if memory(reading, side) <= MAX_DECODING_BYTES:
+            return reading, side
+    needed = memory(reading, side) // 10**6
+    raise TooLargeError(
+        f"This {image.format} file of {image.width}×{image.height} pixels is saved in a way that takes "
+        f"{needed} MB to decode; the limit is {MAX_DECODING_BYTES // 10**6} MB. "
+        "Save it smaller, or as a JPEG that is not progressive or a PNG that is not interlaced."
+    )
 
 
 def _position(exif: Image.Exif) -> Position | None:

@@ -1,0 +1,166 @@
+"""The ways to read a page's pixels as bands from the top, and the memory that each takes.
+
+The bytes per pixel are measured: `python -m benchmarks.speed.memory` shows whether they still hold.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+from PIL import ExifTags, Image, ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+
+from leafid.vision.decode import jpeg
+from leafid.vision.decode.files import FileReader
+from leafid.vision.decode.heif_tiles import row_height, tile_rows
+
+BAND_PIXELS = 2**20
+MAX_BAND_HEIGHT = 1024
+VIPS_CACHED_ROWS = 512
+DEEPEST_PIXEL_BYTES = 8
+"""Four channels of 16 bits."""
+_PILLOW_PIXEL_BYTES = {"WEBP": 16, "AVIF": 16, "HEIF": 12}
+"""Their decoders hold the picture several times over. For other formats, Pillow holds it once."""
+_HEIF_PIXEL_BYTES = {420: 6, 422: 8, 444: 10}
+"""By chroma subsampling, at 8 bits."""
+
+Tag = ExifTags.Base
+
+
+class Reading(NamedTuple):
+    size: tuple[int, int]
+    """Of the bands together. Some decoders reduce the picture."""
+    memory: int
+    """Bytes that the decoder holds at most."""
+    bands: Callable[[], Iterator[Image.Image]]
+
+
+def whole(image: Image.Image, data: bytes, max_side: int, slack: float) -> Reading:
+    """By Pillow, which is the quickest. A JPEG is reduced, to `max_side` less the share `slack` at most."""
+    least = _least(image, max_side, slack)
+    if isinstance(image, JpegImageFile):
+        reduction, memory = jpeg.reduction(image, least), jpeg.coefficient_bytes(image, data)
+    else:
+        reduction, memory = 1, 2 * len(data)
+    size = math.ceil(image.width / reduction), math.ceil(image.height / reduction)
+    pixel_bytes = _PILLOW_PIXEL_BYTES.get(str(image.format), 1 if image.mode in ("1", "L", "P") else 4)
+    memory += pixel_bytes * math.prod(size)
+    if image.format == "TIFF":
+        turned = image.getexif().get(Tag.Orientation, 1) != 1
+        memory += max(turned * pixel_bytes * math.prod(size), _tiff_piece_bytes(image))
+
+    def bands() -> Iterator[Image.Image]:
+        image.draft(None, least)
+        image.load()
+        for top, bottom in _rows(image.size):
+            yield image if bottom - top == image.height else image.crop((0, top, image.width, bottom))
+
+    return Reading(size, memory, bands)
+
+
+def streamed(image: Image.Image, data: bytes, max_side: int, slack: float) -> Reading | None:
+    """With as little of the picture in memory as its format allows. None where that is no gain."""
+    if isinstance(image, JpegImageFile):
+        shrink = jpeg.reduction(image, _least(image, max_side, slack))
+        return _by_vips(image, data, jpeg.coefficient_bytes(image, data), "jpeg", shrink=shrink)
+    pixels = math.prod(image.size)
+    match image.format:
+        case "PNG":
+            deep = ";16" in str(_tile(image).args)
+            pixel_bytes = (3 if image.mode == "P" else len(image.getbands())) + ("transparency" in image.info)
+            return _by_vips(image, data, image.info.get("interlace", 0) * pixels * pixel_bytes << deep, "png")
+        case "TIFF":
+            return _by_vips(
+                image, data, _tiff_streaming_bytes(image), "tiff", page=image.tell(), unlimited=True
+            )
+        case "WEBP":
+            lossless = image.has_transparency_data or data.find(b"VP8L") >= 0  # alpha is always lossless
+            size = _least(image, max_side, 0)
+            memory = (4 * lossless + image.has_transparency_data) * pixels + 8 * math.prod(size)
+            return _by_vips(image, data, memory + 3 * len(data), "webp", scale=size[0] / image.width)
+        case "HEIF":
+            mode = "RGB" + image.mode[-1] * image.has_transparency_data
+            bands = partial(tile_rows, data, _band_height(image.width), mode=mode)
+            return Reading(image.size, _heif_row_bytes(image, data) + 2 * len(data), bands)
+        case "BMP" if _tile(image).codec_name == "raw":
+            return Reading(image.size, 0, partial(_bmp_bands, image, data))
+    return None
+
+
+def _least(image: Image.Image, max_side: int, slack: float) -> tuple[int, int]:
+    ratio = (1 - slack) * min(max_side / max(image.size), 1)
+    return math.ceil(image.width * ratio), math.ceil(image.height * ratio)
+
+
+def _band_height(width: int) -> int:
+    return min(BAND_PIXELS // width, MAX_BAND_HEIGHT)
+
+
+def _rows(size: tuple[int, int]) -> Iterator[tuple[int, int]]:
+    """The top and the bottom of each band."""
+    step = _band_height(size[0])
+    return ((top, min(top + step, size[1])) for top in range(0, size[1], step))
+
+
+def _tile(image: Image.Image) -> Any:
+    return cast(ImageFile.ImageFile, image).tile[0]
+
+
+def _by_vips(image: Image.Image, data: bytes, memory: int, loader: str, **options: object) -> Reading:
+    from leafid.vision.decode import vips
+
+    with vips.loaded(data, loader, **options) as header:
+        width, height = header.width, header.height
+
+    def bands() -> Iterator[Image.Image]:
+        with vips.loaded(data, loader, **options) as picture:
+            yield from vips.bands(picture, _band_height(width), alpha=image.has_transparency_data)
+
+    return Reading((width, height), memory + VIPS_CACHED_ROWS * width * DEEPEST_PIXEL_BYTES, bands)
+
+
+def _tiff_piece_bytes(image: Image.Image) -> int:
+    """A compressed strip or tile, unpacked."""
+    tags = image.getexif()
+    if image.info["compression"] == "raw" and Tag.TileWidth not in tags:
+        return 0
+    width = tags.get(Tag.TileWidth, tags[Tag.ImageWidth])
+    height = tags.get(Tag.TileLength, min(tags.get(Tag.RowsPerStrip, math.inf), tags[Tag.ImageLength]))
+    pixel_bits = _largest(tags.get(Tag.BitsPerSample, 1)) * tags.get(Tag.SamplesPerPixel, 1)
+    return int(width * height * pixel_bits // 8)
+
+
+def _tiff_streaming_bytes(image: Image.Image) -> int:
+    """libvips keeps two rows of tiles. It reads a long strip line by line, unless that is split or JPEG."""
+    tags = image.getexif()
+    packed = _largest(tags.get(Tag.TileByteCounts) or tags.get(Tag.StripByteCounts, 0))
+    if Tag.TileWidth in tags:
+        tiles: int = 2 * math.ceil(tags[Tag.ImageWidth] / tags[Tag.TileWidth]) + 1
+        return packed + tiles * _tiff_piece_bytes(image)
+    if tags.get(Tag.PlanarConfiguration, 1) != 1 or "jpeg" in image.info["compression"]:
+        return 3 * max(packed, _tiff_piece_bytes(image)) + packed
+    return 0 if image.info["compression"] == "raw" else packed
+
+
+def _largest(tag: int | tuple[int, ...]) -> int:
+    return max(tag) if isinstance(tag, tuple) else tag
+
+
+def _heif_row_bytes(image: Image.Image, data: bytes) -> int:
+    tile_height = row_height(data) or image.height
+    pixel_bytes = _HEIF_PIXEL_BYTES.get(image.info.get("chroma", 420), 10) + 4 * image.has_transparency_data
+    deep = image.info["bit_depth"] > 8
+    return int(image.width * tile_height * pixel_bytes << deep)
+
+
+def _bmp_bands(image: Image.Image, data: bytes) -> Iterator[Image.Image]:
+    reader, tile = FileReader(data), _tile(image)
+    _, stride, direction = tile.args
+    for top, bottom in _rows(image.size):
+        reader.seek(tile.offset + stride * (top if direction > 0 else image.height - bottom))
+        rows = reader.read(stride * (bottom - top))
+        band = Image.frombytes(image.mode, (image.width, bottom - top), rows, "raw", tile.args)
+        if image.palette:
+            band.putpalette(image.palette)
+        yield band
