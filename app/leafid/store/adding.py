@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from leafid.core.errors import ConflictError
 from leafid.core.records import Name, NewReference, State, Visibility
-from leafid.store import revisions, species, tables
+from leafid.store import blobs, revisions, species, tables
 from leafid.store.database import Database, upsert
 from leafid.store.tables import descriptors, originals, references, thumbnails
 
@@ -122,8 +122,10 @@ def _insert_pictures(connection: Connection, batch: Sequence[NewReference]) -> N
         return
     connection.execute(
         upsert(connection, originals).on_conflict_do_nothing(),
-        [{"sha256": new.sha256, "data": new.original} for new in batch],
+        [{"sha256": new.sha256, "data": blobs.at_first(new.original)} for new in batch],
     )
+    for new in batch:
+        blobs.complete(connection, originals.c.data, new.original, originals.c.sha256 == new.sha256)
     connection.execute(
         upsert(connection, thumbnails).on_conflict_do_nothing(),
         [

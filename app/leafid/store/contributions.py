@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError, QuotaError
 from leafid.core.records import Derived, Details, NewReference, PictureKind, Review
-from leafid.store import adding, revisions
+from leafid.store import adding, blobs, revisions
 from leafid.store.database import Database
 from leafid.store.paging import read_page
 from leafid.store.references import SEARCHED_DETAILS, details_from
@@ -98,16 +98,17 @@ def add(
         connection.execute(
             insert(pictures).values(
                 contribution_id=contribution.id,
-                original=new.original,
+                original=blobs.at_first(new.original),
                 **_derived_columns(version, new.derived),
             )
         )
+        own_row = pictures.c.contribution_id == contribution.id
+        blobs.complete(connection, pictures.c.original, new.original, own_row)
         return contribution, True
 
 
 def picture(connection: Connection, contribution_id: int, kind: PictureKind) -> bytes:
-    query = select(pictures.c[kind]).where(pictures.c.contribution_id == contribution_id)
-    data: bytes | None = connection.scalar(query)
+    data = blobs.read(connection, pictures.c[kind], pictures.c.contribution_id == contribution_id)
     if data is None:
         raise NotFoundError(f"There is no pending contribution {contribution_id}.")
     return data

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, u
 
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon, Visibility
-from leafid.store import public_pictures, revisions, species, tables
+from leafid.store import blobs, public_pictures, revisions, species, tables
 from leafid.store.database import Database
 from leafid.store.paging import STREAM_ROWS, read_page
 from leafid.store.public_pictures import PictureState
@@ -129,9 +129,7 @@ def _picture(
     connection: Connection, column: Any, reference_id: int, *conditions: ColumnElement[bool]
 ) -> bytes:
     same = column.table.c.sha256 == references.c.sha256
-    data: bytes | None = connection.scalar(
-        select(column).where(same, references.c.id == reference_id, *conditions)
-    )
+    data = blobs.read(connection, column, same, references.c.id == reference_id, *conditions)
     if data is None:
         raise NotFoundError(f"There is no picture of reference {reference_id}.")
     return data

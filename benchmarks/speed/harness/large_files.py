@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import pillow_heif
 import pyvips
@@ -17,6 +18,8 @@ A3 = (9921, 7016)
 """At 600 dpi."""
 SPECIES_SHOWN = SPECIES[0]
 _DRAWING = draw(SPECIES_SHOWN, 5)
+_BOX = cv2.boundingRect(_DRAWING.mask)
+_MARGIN = 12
 
 pillow_heif.register_heif_opener()
 
@@ -42,7 +45,10 @@ def mask_of(size: tuple[int, int]) -> bytes:
 
 
 def _enlarged(pixels: np.ndarray, size: tuple[int, int]) -> pyvips.Image:
-    small = pyvips.Image.new_from_array(pixels)
+    """The leaf fills the frame, which takes the most memory to measure."""
+    left, top, width, height = _BOX
+    around = np.s_[top - _MARGIN : top + height + _MARGIN, left - _MARGIN : left + width + _MARGIN]
+    small = pyvips.Image.new_from_array(pixels[around])
     return small.resize(size[0] / small.width, vscale=size[1] / small.height, kernel="nearest")
 
 
