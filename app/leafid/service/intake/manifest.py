@@ -44,6 +44,8 @@ class _Rows:
         label = ""
         try:
             label = columns.label_of(cells)
+            if table.has("genus") and not cells["genus"] and label.isalpha() and label.islower():
+                raise InputError(f"The epithet '{label[:40]}' has no genus.")
             taxon = self._taxon_of(label, *(cells[column] for column in list(TAXON_COLUMNS)[1:]))
             details = columns.details_of(cells, table.position(cells["latitude"], cells["longitude"], line))
             self._contents.append(

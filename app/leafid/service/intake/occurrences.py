@@ -129,9 +129,10 @@ def _add(row: _Row, table: Table, line: int, cells: "_CellSets") -> str | None:
     position = table.position(row.latitude, row.longitude, line)
     if position is None:
         return "without a position"
-    table.learn_decimal_mark((row.latitude, row.longitude))
-    if (table.number(row.uncertainty_m, line, "uncertainty") or 0) > MAX_UNCERTAINTY_KM * 1000:
-        return f"uncertain by more than {MAX_UNCERTAINTY_KM} km"
+    if row.uncertainty_m:
+        table.learn_decimal_mark((row.latitude, row.longitude))
+        if (table.number(row.uncertainty_m, line, "uncertainty") or 0) > MAX_UNCERTAINTY_KM * 1000:
+            return f"uncertain by more than {MAX_UNCERTAINTY_KM} km"
     cells.add("" if is_missing(row.genus) else row.genus, row.species, position)
     # GBIF puts the accepted species there; the library may know the synonym or the variety.
     if not is_missing(row.scientific_name) and row.scientific_name != row.species:

@@ -12,9 +12,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from leafid.core.errors import InputError
-from leafid.names.genera import HYBRID, known_genus
+from leafid.names.genera import known_genus
 from leafid.names.scientific import looks_binomial
-from leafid.service.intake.labels import with_genus
+from leafid.service.intake.labels import RANK, plain_words, with_genus
 
 LEVEL_OPTION = "--species-level"
 EXAMPLES = 3
@@ -29,12 +29,10 @@ _SORTING = re.compile(
     r"|(tree|plant|leaf|leaves|specimen|individual|sample) ?(\d+|[a-z]\b)?"
     r"|upper|lower|adaxial|abaxial|spring|summer|autumn|fall|winter"
 )
-_RANK = r"(?:subsp|ssp|var|f|cv)\.? "
-_BELOW_SPECIES = re.compile(rf" (?:{_RANK}|['‘\"“])")
+_BELOW_SPECIES = re.compile(rf" (?:{RANK}|['‘\"“])")
 _EPITHET = re.compile(
-    r"(?:x |× ?|[A-Z]\. ?)?(?:(?P<small>[a-zë-]+)(?: (?:"
-    + _RANK
-    + r"|[^a-z]).*)?|(?P<capital>[A-Z][A-Za-zë-]+))"
+    r"(?:x |× ?|[A-Z]\. ?)?"
+    rf"(?:(?P<small>[a-zë-]+)(?: (?:{RANK}|[^a-z]).*)?|(?P<capital>[A-Z][A-Za-zë-]+))"
 )
 """`alba`, `Q. alba`, `alba L.` and `Alba`, but not `red oak`."""
 
@@ -172,7 +170,7 @@ def shared_depth(folders: Iterable[Sequence[str]]) -> int:
 
 
 def _evidence(name: str) -> _Evidence:
-    words = [word for word in re.split(rf"[\s_{HYBRID}]+", name) if word.lower() not in ("", "x")]
+    words = plain_words(name)
     if not words or _sorts(name) or not known_genus(words[0].capitalize()):
         return _Evidence.NONE
     if len(words) > 1 and (words[1][0].islower() or words[1][0] in "'‘" or looks_binomial(name)):
