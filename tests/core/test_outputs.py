@@ -95,3 +95,15 @@ def test_a_report_that_fails_at_its_last_file_leaves_the_older_report_whole(tmp_
         report("newer", "first", "last").write(tmp_path)
     assert files() == older
     assert set(older) == {"report.html", "summary.json", "first.csv"}
+
+
+def test_a_terminated_command_leaves_the_older_file_and_no_draft(tmp_path):
+    (tmp_path / "sheet.pdf").write_text("old")
+    script = (
+        "import signal, sys; from leafid.cli.main import main; from leafid.service.measure import pages\n"
+        "pages.marker_sheet = lambda *arguments: signal.raise_signal(signal.SIGTERM)\n"
+        "sys.exit(main(['marker-sheet', '--out', 'sheet.pdf']))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.stderr.strip() == "leafid: interrupted"
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"sheet.pdf": "old"}

@@ -12,7 +12,7 @@ from PIL import Image, ImageCms
 
 from leafid.core.errors import TooLargeError, UnreadableImageError
 from leafid.demo.drawings import SPECIES, draw
-from leafid.vision.decode import decoder, files, readings
+from leafid.vision.decode import decoder, files, reader, readings
 from leafid.vision.decode.decoder import decode
 from leafid.vision.decode.resize import fitted, shrink_bands
 from leafid.vision.decode.vips import display_p3
@@ -97,6 +97,7 @@ def every_kind():
 def assert_streaming_changes_nothing(datas, monkeypatch, **options):
     wholes = [decode(data, **options) for data in datas]
     monkeypatch.setattr(decoder, "MAX_WHOLE_BYTES", 0)
+    monkeypatch.setattr(files, "LARGE_WEBP_PIXELS", 0)
     monkeypatch.setattr(readings, "MAX_BAND_HEIGHT", 37)
     for number, (data, whole) in enumerate(zip(datas, wholes, strict=True)):
         streamed = decode(data, **options)
@@ -157,6 +158,6 @@ def test_what_cannot_be_streamed_is_refused_from_its_header():
 
 def test_endless_metadata_is_refused():
     segment = b"\xff\xe5\xff\xff" + bytes(0xFFFF - 2)
-    padding = segment * math.ceil(files.MAX_HEADER_BYTES / len(segment) + 1)
+    padding = segment * math.ceil(reader.MAX_HEADER_BYTES / len(segment) + 1)
     with pytest.raises(TooLargeError, match="metadata"):
         decode(b"\xff\xd8" + padding + saved(LEAF, "JPEG")[2:])

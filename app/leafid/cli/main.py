@@ -1,6 +1,7 @@
 """The `leafid` command. Each subcommand imports its heavy parts only when it runs."""
 
 import io
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -69,6 +70,7 @@ def _leafid(
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, so that no draft is left behind
     try:
         commands(argv, prog_name="leafid")
     except SystemExit as end:

@@ -3,7 +3,6 @@
 It imports the picture pipeline and whatever module a job's function lies in, and nothing of the server.
 """
 
-import ctypes
 import faulthandler
 import os
 import pickle
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from leafid.core.errors import LeafidError, OutOfMemoryError
+from leafid.core.memory import release_memory
 from leafid.service.workers.handover import take_over
 
 ORPHAN_GRACE_SECONDS = 5
@@ -53,12 +53,6 @@ def _send(results: BinaryIO, message: object) -> None:
     results.flush()
 
 
-def _release_memory() -> None:
-    """glibc keeps what was freed, often a hundred megabytes, and the next large picture would add to it."""
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)
-
-
 def main() -> None:
     # A signal to the whole process group is the parent's to handle: it lets running jobs finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -74,7 +68,7 @@ def main() -> None:
             warm_up(embedder)
         except LeafidError as error:
             return _send(results, error)
-        _release_memory()
+        release_memory()
         _send(results, None)
         while True:
             job = take_over(jobs)
@@ -87,6 +81,6 @@ def main() -> None:
             _send(results, reply)
             del job, reply
             if time.monotonic() - started > LONG_JOB_SECONDS:  # a short one took little, and would be slowed
-                _release_memory()
+                release_memory()
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):  # the parent is gone
         os._exit(0)

@@ -10,6 +10,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from leafid.core.arrays import Bytes, Rgb
 from leafid.core.errors import TooLargeError, UnreadableImageError
+from leafid.core.memory import release_memory
 from leafid.core.types import Position
 from leafid.vision.decode import colour, jpeg, readings
 from leafid.vision.decode.files import opened
@@ -134,6 +135,7 @@ def _affordable(image: Image.Image, data: bytes, max_side: int, slack: float) ->
     whole = readings.whole(image, data, max_side, slack)
     if memory(whole, max_side) <= MAX_WHOLE_BYTES:
         return whole, max_side
+    release_memory()
     for side in (max_side, math.ceil(max_side / 2)):
         reading = readings.streamed(image, data, side, slack) or whole
         if memory(reading, side) <= MAX_DECODING_BYTES:

@@ -1,7 +1,5 @@
 """Opening a picture file: its header is read, and none of its pixels."""
 
-import io
-import mmap
 import struct
 import threading
 import warnings
@@ -10,13 +8,14 @@ from contextlib import contextmanager, suppress
 from typing import IO, cast
 
 import pillow_heif
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
-from leafid.core.errors import LeafidError, TooLargeError, UnreadableImageError
+from leafid.core.errors import LeafidError, UnreadableImageError
+from leafid.vision.decode.reader import FileReader
 
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP")
-MAX_HEADER_BYTES = 100_000_000
-"""Pillow holds up to three copies of what it reads to open a file. Of HEIC, AVIF and WebP it reads all."""
+LARGE_WEBP_PIXELS = 25_000_000
+"""Too many to decode in one piece."""
 _PNG_SIGNATURE_BYTES = 8
 _PNG_METADATA = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")
 
@@ -24,32 +23,19 @@ _PNG_METADATA = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")
 pillow_heif.register_heif_opener(decode_threads=1, thumbnails=False)
 
 
-class FileReader(io.RawIOBase):
-    """A file's bytes as a stream. Of a file that is mapped from disk, nothing stays in memory."""
+class _WebpHeader(ImageFile.ImageFile):
+    """Pillow's own class reserves eight bytes a pixel just to open the file. This one cannot be loaded."""
 
-    def __init__(self, data: bytes | mmap.mmap, *, header_only: bool = False) -> None:
-        self._data, self._position, self._header_bytes = data, 0, 0
-        self.header_only = header_only
+    format = "WEBP"
 
-    def read(self, size: int = -1) -> bytes:
-        end = len(self._data) if size < 0 else min(self._position + size, len(self._data))
-        if self.header_only:
-            self._header_bytes += max(end - self._position, 0)
-        if self._header_bytes > MAX_HEADER_BYTES:
-            raise TooLargeError(
-                f"A HEIC, AVIF or WebP file, or another file's metadata, may have "
-                f"{MAX_HEADER_BYTES // 10**6} MB at most. Save the picture as JPEG, PNG or TIFF."
-            )
-        chunk = self._data[self._position : end]
-        self._position += len(chunk)
-        if isinstance(self._data, mmap.mmap):
-            self._data.madvise(mmap.MADV_DONTNEED)
-        return chunk
+    def _open(self) -> None:
+        from leafid.vision.decode.vips import webp_header
 
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: len(self._data)}
-        self._position = max(origins[whence] + offset, 0)
-        return self._position
+        assert self.fp
+        header = webp_header(self.fp.read())
+        self._size, self._mode = (header.width, header.height), "RGBA" if header.hasalpha() else "RGB"
+        fields = {"icc-profile-data": "icc_profile", "exif-data": "exif", "xmp-data": "xmp"}
+        self.info = {key: header.get(field) for field, key in fields.items() if header.get_typeof(field)}
 
 
 class _LiftedLimit:
@@ -86,7 +72,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
         with (
             _WITHOUT_PILLOWS_LIMIT,
             warnings.catch_warnings(action="ignore"),
-            Image.open(stream, formats=FORMATS) as image,
+            _header(data, stream) as image,
         ):
             if image.format == "PNG":
                 _read_png_metadata(image, stream)
@@ -101,6 +87,14 @@ def opened(data: bytes) -> Iterator[Image.Image]:
     except Exception as error:  # decoders report damage with many unrelated types
         cause = " ".join(str(error).split())
         raise UnreadableImageError(f"The picture is damaged or cut short ({cause}). Send it again.") from None
+
+
+def _header(data: bytes, stream: IO[bytes]) -> Image.Image:
+    if data[8:12] == b"WEBP":
+        header = _WebpHeader(cast(IO[bytes], FileReader(data, header_only=True)))
+        if header.width * header.height > LARGE_WEBP_PIXELS:
+            return header
+    return Image.open(stream, formats=FORMATS)
 
 
 def _read_png_metadata(image: Image.Image, stream: IO[bytes]) -> None:

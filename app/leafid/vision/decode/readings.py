@@ -1,6 +1,6 @@
 """The ways to read a page's pixels as bands from the top, and the memory that each takes.
 
-The bytes per pixel are measured: `python -m benchmarks.speed.memory` shows whether they still hold.
+`python -m benchmarks.speed.memory` shows whether these estimates hold.
 """
 
 import math
@@ -12,8 +12,8 @@ from PIL import ExifTags, Image, ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
 from leafid.vision.decode import jpeg
-from leafid.vision.decode.files import FileReader
 from leafid.vision.decode.heif_tiles import row_height, tile_rows
+from leafid.vision.decode.reader import FileReader
 
 BAND_PIXELS = 2**20
 MAX_BAND_HEIGHT = 1024
@@ -69,11 +69,11 @@ def streamed(image: Image.Image, data: bytes, max_side: int, slack: float) -> Re
         case "PNG":
             deep = ";16" in str(_tile(image).args)
             pixel_bytes = (3 if image.mode == "P" else len(image.getbands())) + ("transparency" in image.info)
-            return _by_vips(image, data, image.info.get("interlace", 0) * pixels * pixel_bytes << deep, "png")
+            memory = pixels * pixel_bytes * (1 + deep) if image.info.get("interlace") else 0
+            return _by_vips(image, data, memory, "png")
         case "TIFF":
-            return _by_vips(
-                image, data, _tiff_streaming_bytes(image), "tiff", page=image.tell(), unlimited=True
-            )
+            memory = _tiff_streaming_bytes(image)
+            return _by_vips(image, data, memory, "tiff", page=image.tell(), unlimited=True)
         case "WEBP":
             lossless = image.has_transparency_data or data.find(b"VP8L") >= 0  # alpha is always lossless
             size = _least(image, max_side, 0)
@@ -132,7 +132,7 @@ def _tiff_piece_bytes(image: Image.Image) -> int:
 
 
 def _tiff_streaming_bytes(image: Image.Image) -> int:
-    """libvips keeps two rows of tiles. It reads a long strip line by line, unless that is split or JPEG."""
+    """libvips keeps two rows of tiles. It unpacks a long strip by lines, unless that is planar or JPEG."""
     tags = image.getexif()
     packed = _largest(tags.get(Tag.TileByteCounts) or tags.get(Tag.StripByteCounts, 0))
     if Tag.TileWidth in tags:
@@ -140,7 +140,8 @@ def _tiff_streaming_bytes(image: Image.Image) -> int:
         return packed + tiles * _tiff_piece_bytes(image)
     if tags.get(Tag.PlanarConfiguration, 1) != 1 or "jpeg" in image.info["compression"]:
         return 3 * max(packed, _tiff_piece_bytes(image)) + packed
-    return 0 if image.info["compression"] == "raw" else packed
+    one_strip = tags.get(Tag.RowsPerStrip, math.inf) >= tags[Tag.ImageLength]
+    return 0 if one_strip and image.info["compression"] == "raw" else packed  # libtiff cuts that one up
 
 
 def _largest(tag: int | tuple[int, ...]) -> int:
@@ -151,7 +152,7 @@ def _heif_row_bytes(image: Image.Image, data: bytes) -> int:
     tile_height = row_height(data) or image.height
     pixel_bytes = _HEIF_PIXEL_BYTES.get(image.info.get("chroma", 420), 10) + 4 * image.has_transparency_data
     deep = image.info["bit_depth"] > 8
-    return int(image.width * tile_height * pixel_bytes << deep)
+    return int(image.width * tile_height * pixel_bytes * (1 + deep))
 
 
 def _bmp_bands(image: Image.Image, data: bytes) -> Iterator[Image.Image]:

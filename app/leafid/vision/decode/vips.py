@@ -9,7 +9,7 @@ import numpy as np
 import pyvips
 from PIL import Image
 
-from leafid.vision.decode.files import FileReader
+from leafid.vision.decode.reader import FileReader
 
 pyvips.cache_set_max(0)  # it would keep each file's buffers for a next time
 pyvips.concurrency_set(1)  # it would keep rows for each core
@@ -51,6 +51,10 @@ def bands(picture: Any, band_height: int, *, alpha: bool) -> Iterator[Image.Imag
         for number, row in enumerate(band, top):  # asked for more at once, libvips takes ten times the memory
             row.data.cast("B")[:] = region.fetch(0, number, width, 1)
         yield Image.frombytes("CMYK", (width, len(band)), band.tobytes()) if cmyk else Image.fromarray(band)
+
+
+def webp_header(data: bytes) -> Any:
+    return pyvips.Image.webpload_buffer(data)
 
 
 def display_p3() -> bytes:
