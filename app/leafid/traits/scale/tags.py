@@ -36,7 +36,7 @@ _REDUCED_COPY = 1
 
 
 @dataclass(frozen=True)
-class Resolution:
+class ResolutionTag:
     dpi: tuple[float, float]
     """Across and down the upright picture."""
     from_scanner: bool
@@ -57,7 +57,7 @@ def page_numbers(data: bytes, *, limit: int | None = None) -> list[int]:
     return pages
 
 
-def resolution(data: bytes, page: int) -> Resolution | None:
+def resolution(data: bytes, page: int) -> ResolutionTag | None:
     """The page's resolution tag; None if it has none, or only a screen's default."""
     with opened(data) as image:
         if page:
@@ -71,7 +71,7 @@ def resolution(data: bytes, page: int) -> Resolution | None:
             return None
         believed = 1 / 8 <= across / down <= 8 and _from_scanner(image, exif, round(across))
         turned = exif.get(Tag.Orientation) in (5, 6, 7, 8)
-    return Resolution((down, across) if turned else (across, down), believed)
+    return ResolutionTag((down, across) if turned else (across, down), believed)
 
 
 def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
