@@ -14,7 +14,7 @@ from leafid.core.types import Method
 from leafid.vision.decode.decoder import decode
 from leafid.vision.pipeline import describe, leaf_mask
 from leafid.vision.thumbnails import jpeg
-from training.material import GROUPS, Example, embedder_with, mask_of
+from training.material import GROUPS, Example, embedder_with
 from training.probes import Masked, learn_probes
 from training.runner import StepRunner
 from training.tables import table
@@ -43,7 +43,7 @@ def changed(picture: Example, how: str) -> Example:
 
 def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
     """IoU with the set's own mask: with the model, without it, and by the paper's EM."""
-    truth = decode(mask_of(picture).read_bytes()).rgb[..., 0] > 127
+    truth = decode(picture.mask_path.read_bytes()).rgb[..., 0] > 127
     found = []
     for way in ({"embedder": embedder_with(probes[picture.group])}, {}, {"paper_em": True}):
         mask = np.zeros_like(truth)
@@ -54,7 +54,7 @@ def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[f
 
 
 def mask_table(pictures: Sequence[Example], scenes: Sequence[Masked], runner: StepRunner) -> str:
-    masked = [each for each in pictures if each.species and mask_of(each)]
+    masked = [each for each in pictures if each.species and each.mask_path]
     probes = [learn_probes([scene for scene in scenes if scene.group != group]) for group in range(GROUPS)]
     found = np.array(runner.map("masks", overlaps, masked, probes=probes))
     sources = np.array([picture.source for picture in masked])

@@ -10,7 +10,7 @@ from leafid.core.descriptors import CUTOUT_PARTS, PICTURE_BYTES, PICTURE_STEPS
 from leafid.search.rows import as_matrix
 from leafid.vision.views import Subject
 from training.fusion import components, cutouts_of
-from training.material import Example, mask_of
+from training.material import Example
 from training.probes import fit_logistic
 
 COMPONENTS = 600
@@ -26,7 +26,7 @@ def learn_leaf_gate(pictures: Sequence[Example]) -> Floats:
     """
     pictures = [each for each in pictures if each.cutout]
     is_leaf = np.array(
-        [each.subject is Subject.ONE_LEAF or bool(each.species and mask_of(each)) for each in pictures]
+        [each.subject is Subject.ONE_LEAF or bool(each.species and each.mask_path) for each in pictures]
     )
     telling = is_leaf | [each.is_plain or each.subject is Subject.NO_LEAVES for each in pictures]
     tokens = cutouts_of(pictures)[telling, CUTOUT_PARTS["embedding"]]

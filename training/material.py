@@ -62,6 +62,14 @@ class Example:
         return group_of(self.species or (self.path.name if self.path else str(self.copy)))
 
     @property
+    def mask_path(self) -> Path | None:
+        """The file of the same name in `<set>-masks`."""
+        if self.path is None:
+            return None
+        data = self.path.parents[1 if self.source == SHEETS else 2]
+        return next((data / f"{self.source}-masks" / self.species).glob(f"{self.path.stem}.*"), None)
+
+    @property
     def subject(self) -> Subject:
         if self.source in (NOT_LEAVES, UNSEEN):
             return Subject.NO_LEAVES
@@ -108,14 +116,6 @@ def made_pictures(pictures: Sequence[Example]) -> list[Example]:
     made += [replace(each, copy=copy) for each in pictures if each.source == NOT_LEAVES for copy in (1, 2, 3)]
     made += [Example(NOT_LEAVES, "", None, copy) for copy in range(1, 201)]
     return made + [Example(DRAWN, species, None, copy) for species in SPECIES for copy in range(1000, 1015)]
-
-
-def mask_of(picture: Example) -> Path | None:
-    """The file of the same name in `<set>-masks`."""
-    if picture.path is None:
-        return None
-    folder = picture.path.parents[2] / f"{picture.source}-masks" / picture.species
-    return next(folder.glob(f"{picture.path.stem}.*"), None)
 
 
 @cache
@@ -178,7 +178,7 @@ def masked_scene(picture: Example) -> Masked | None:
     rgb = decode(picture.path.read_bytes(), max_side=PIXEL_SIDE).rgb
     if survey(rgb).is_plain:
         return None
-    mask = resize(decode(mask_of(picture).read_bytes()).rgb, *rgb.shape[1::-1])[..., 0] > 127
+    mask = resize(decode(picture.mask_path.read_bytes()).rgb, *rgb.shape[1::-1])[..., 0] > 127
     return Masked(rgb, mask.astype(np.uint8), patch_tokens(rgb, _model()), picture.group)
 
 
@@ -212,7 +212,7 @@ def pasted_scene(number: int, pictures: Sequence[Example]) -> Masked:
 
 
 def probe_scenes(pictures: Sequence[Example], runner: StepRunner) -> list[Masked]:
-    masked = [picture for picture in pictures if picture.species and mask_of(picture)]
+    masked = [picture for picture in pictures if picture.species and picture.mask_path]
     scenes = [scene for scene in runner.map("masked", masked_scene, masked) if scene]
     plain = [
         each for each in pictures if each.subject is not Subject.FOLIAGE and each.source not in SCORED_ONLY

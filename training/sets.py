@@ -10,6 +10,8 @@ SHEETS = "herbarium"
 """Whole sheets without names, directly in their folder."""
 OUTDOORS = (TREES, CROPS, STRANGERS, "on-plant", "herbs-potted", SHEETS, "genera-mixed")
 SCORED_ONLY = ("genera-on-white", "genera-mixed")
+MASKED = ("uci", "on-plant")
+"""Their authors drew masks."""
 LEFT_OUT = ("crops-boxed",)
 """It repeats pictures of another set."""
 OUTDOOR_TEST_REFERENCES = ("swedish", "uci", "flavia-scans", "leafsnap-field", PHONE, "crops-picked")

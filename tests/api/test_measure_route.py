@@ -47,6 +47,12 @@ def test_a_mask_is_used(http):
     assert leaf["traits"]["length"] == approx(200, rel=0.01)
 
 
+def test_a_crop_picks_a_leaf_and_keeps_its_place(http):
+    fields = {"crop": "400,0,9999,354", "dpi": "150"}
+    (leaf,) = http.post("/measure", files={"image": saved(LEAVES)}, data=fields).json()["leaves"]
+    assert (leaf["traits"]["length_mm"], leaf["traits"]["centre_x_mm"]) == approx((40, 95), rel=0.01)
+
+
 def test_a_page_without_a_leaf_does_not_spoil_the_others(http):
     answer = http.post("/measure", files={"image": tiff(BLANK, LEAVES)}).json()
     assert [page["error"] and page["error"]["code"] for page in answer["pages"]] == ["no_leaf", None]
@@ -59,6 +65,7 @@ def test_a_page_without_a_leaf_does_not_spoil_the_others(http):
         pytest.param(saved(BLANK), {}, 422, "no_leaf", id="blank"),
         pytest.param(b"%PDF-1.4", {}, 422, "unreadable_image", id="no picture"),
         pytest.param(saved(LEAVES), {"dpi": "nan"}, 422, "invalid_input", id="dpi"),
+        pytest.param(saved(LEAVES), {"crop": "5000,0,6000,90"}, 422, "invalid_input", id="crop beside it"),
         pytest.param(saved(LEAVES), {"dpi": "300", "px_per_mm": "5"}, 422, "invalid_input", id="two scales"),
         pytest.param(tiff(*[BLANK[:9, :9]] * (MAX_UPLOAD_PAGES + 1)), {}, 413, "too_large", id="many pages"),
     ],

@@ -10,6 +10,7 @@ from pytest import approx
 
 from benchmarks.accuracy.scenes import ellipse, only_leaf, paint, placed, saved, scan
 from leafid.cli.main import main
+from leafid.service.measure import pages
 from leafid.service.measure.pages import COLUMNS
 
 LEAF = scan([placed(ellipse(60, 30), 40, 30, 20)], dpi=150, size=(80, 60))
@@ -147,3 +148,19 @@ def test_the_printed_sheet_has_its_papers_size_and_is_recognised(tmp_path):
     page = np.array(Image.open(tmp_path / "sheet.png").convert("RGB").reduce(4))
     leaf = only_leaf(saved(paint(page, [placed(ellipse(60, 30), 100, 120)], 5)))
     assert leaf.traits["length_mm"] == approx(60, rel=0.005)
+
+
+def test_an_interrupted_batch_leaves_the_older_table(tmp_path, monkeypatch):
+    for name in "ab":
+        write(tmp_path / f"in/{name}.png", saved(LEAF))
+    out = write(tmp_path / "out/traits.csv", b"older")
+    real_rows = pages.rows
+
+    def rows_until_interrupted(name, measured):
+        if name == "b.png":
+            raise KeyboardInterrupt
+        return real_rows(name, measured)
+
+    monkeypatch.setattr(pages, "rows", rows_until_interrupted)
+    assert main(["measure", str(tmp_path / "in"), "--out", str(out)]) == 130
+    assert [(path, path.read_bytes()) for path in out.parent.iterdir()] == [(out, b"older")]

@@ -20,6 +20,7 @@ from benchmarks.accuracy.scenes import (
 )
 from leafid.core.errors import InputError
 from leafid.core.measuring import MeasureOptions, PaperSize
+from leafid.core.types import Box
 from leafid.traits.scale import tags
 
 Tag = ExifTags.Base
@@ -44,11 +45,13 @@ def exif(details=None, **main):
         ("BMP", {}),
         ("JPEG", {"exif": exif(Make="Canon", Model="CanoScan LiDE 400", Software="Adobe Photoshop 25.0")}),
         ("JPEG", {"exif": exif(Make="EPSON", Model="Perfection V600", Orientation=6)}),
+        ("JPEG", {"exif": exif(Software="VueScan 9 x64")}),
     ],
 )
 def test_a_scanners_tag_gives_millimetres(file_format, extra):
     page = measured(saved(SCAN, file_format, dpi=(300, 300), **extra))
     assert (page.unit, page.scale_source, page.mm_per_px) == ("mm", "resolution_tag", approx(25.4 / 300))
+    assert page.leaves[0].flags == (() if extra else ("tag_unconfirmed",))
     assert page.leaves[0].traits["area_mm2"] == approx(area(SHAPE), rel=0.01)
     assert page.leaves[0].traits["area"] == approx(area(SHAPE) * (300 / 25.4) ** 2, rel=0.01)
 
@@ -65,6 +68,17 @@ def test_a_scanners_tag_gives_millimetres(file_format, extra):
             {"dpi": (300, 300), "exif": exif(Make="Canon", Model="EOS R6")}, ("tag_ignored",), id="camera"
         ),
         pytest.param({"dpi": (300, 300), "exif": exif(Software="GIMP 2.10")}, ("tag_ignored",), id="editor"),
+        *(
+            pytest.param({"dpi": (200, 200), "exif": exif(**names)}, ("tag_ignored",), id=str(names))
+            for names in (
+                *(
+                    {"Software": app}
+                    for app in ("CamScanner", "Adobe Scan for iOS", "Microsoft Lens", "Genius Scan")
+                ),
+                {"Make": "CamScanner"},
+                {"Make": "HP", "Software": "HP Smart"},
+            )
+        ),
         pytest.param({"dpi": (300, 300), "comment": "Created with GIMP"}, ("tag_ignored",), id="comment"),
     ],
 )
@@ -78,7 +92,7 @@ def test_other_tags_are_no_scale(settings, flags):
 def test_of_real_files_only_the_scanners_is_believed(test_data):
     paths = [path for path in (test_data / "formats").iterdir() if path.suffix != ".csv"]
     found = {path.name: tags.resolution(path.read_bytes(), 0) for path in paths}
-    assert {name: tag.dpi for name, tag in found.items() if tag and tag.from_scanner} == {
+    assert {name: tag.dpi for name, tag in found.items() if tag and tag.origin is not tags.Origin.OTHER} == {
         "scanner_bilevel_g4.tif": (200, 200)
     }
 
@@ -165,3 +179,14 @@ def test_a_saved_mask_of_a_tilted_photo_lies_on_the_photo_and_can_be_given_back(
 def test_a_senseless_scale_is_refused(options):
     with pytest.raises(InputError):
         MeasureOptions(**options)
+
+
+def test_a_crop_keeps_the_scale_of_markers_outside_it():
+    shapes = [placed(SHAPE, 55, 70, 30), placed(ellipse(40, 30), 150, 200, 100)]
+    data = saved(photographed(on_sheet(shapes), tilt=10), "JPEG")
+    _, lower = measured(data).leaves
+    (alone,) = measured(data, crop=Box(0, 1000, 1500, 2000)).leaves
+    for name in ("area_mm2", "centre_x_mm", "centre_y_mm"):
+        assert alone.traits[name] == approx(lower.traits[name], rel=0.005)
+    with pytest.raises(InputError, match="outside the marker sheet"):
+        measured(data, crop=Box(0, 0, 50, 50))

@@ -57,7 +57,11 @@ class _Gauges(Collector):
         for name, meaning, by_method in (
             ("leafid_index_references", "References that can be found", contents.indexes),
             ("leafid_undescribed_references", "References yet to be described", contents.undescribed),
-            ("leafid_upgrading_references", "References that foliage still waits for", contents.interim),
+            (
+                "leafid_upgrading_references",
+                "References whose descriptors are of an older release",
+                contents.interim,
+            ),
             ("leafid_failed_references", "References that this pipeline cannot describe", contents.failed),
         ):
             gauge = GaugeMetricFamily(name, meaning, labels=["method"])

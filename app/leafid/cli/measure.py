@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from leafid.cli.options import Photos, Workers
 from leafid.cli.progress import progress_bar
 from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, Flag, MeasureOptions
+from leafid.core.outputs import whole_file
 
 ADVICE = {
     Flag.TOUCHING: "may be two leaves or more; check them with --overlays",
@@ -21,6 +21,7 @@ ADVICE = {
     Flag.LOW_RESOLUTION: "have too few pixels for a close measurement",
     Flag.USER_MASK: "were measured in your masks",
     Flag.MARKERS_UNUSABLE: "lie on a marker sheet that is bent or partly hidden, which gives no scale",
+    Flag.TAG_UNCONFIRMED: "have their scale from a tag that names no scanner; --dpi confirms it",
     Flag.TAG_IGNORED: "have a resolution tag that may be a camera's or an editor's; for scans, give --dpi",
 }
 
@@ -68,7 +69,7 @@ def measure(
     if out and out.suffix.lower() in PICTURE_SUFFIXES | {".xlsx", ".xls", ".ods"}:
         raise InputError(f"--out writes a CSV file, and {out.name} is not the name of one.")
     jobs = plan(paths, masks)
-    for folder in filter(None, (overlays, save_masks, out and out.parent)):
+    for folder in filter(None, (overlays, save_masks)):
         folder.mkdir(parents=True, exist_ok=True)
     units: Counter[str] = Counter()
     flags: Counter[str] = Counter()
@@ -83,8 +84,11 @@ def measure(
                     flags.update(str(row["flags"]).split(";"))
                     yield [row[column] for column in COLUMNS]
 
-    with out.open("w", newline="", encoding="utf-8") if out else nullcontext(sys.stdout) as stream:
-        write_csv(stream, COLUMNS, table())
+    if out:
+        with whole_file(out) as draft, draft.open("w", newline="", encoding="utf-8") as stream:
+            write_csv(stream, COLUMNS, table())
+    else:
+        write_csv(sys.stdout, COLUMNS, table())
     _report(len(jobs), units, flags)
     raise Exit(0 if units["mm"] + units["px"] else 1)
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from leafid.core.types import Method, View
 
-VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-2"}
+VERSIONS = {Method.HISTOGRAMS: "histograms-2", Method.COMBINED: "combined-3"}
 """Raise one whenever a change gives a picture other bytes. Stored libraries are then described again."""
 
-INTERIM_VERSIONS = {Method.COMBINED: "combined-1"}
-"""What serves while that goes on: these bytes are a cut-out without its picture."""
+INTERIM_VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-1"}
+"""What serves while that goes on: the same kind of bytes, but a cut-out comes without its picture."""
 
 DEFAULT_SHAPE_WEIGHT = 0.7
 

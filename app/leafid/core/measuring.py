@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from leafid.core.errors import InputError
+from leafid.core.types import Box
 
 BAR_MM = 100
 """Length of the marker sheet's check bar, when it is printed at full size."""
@@ -30,6 +31,7 @@ class Flag(StrEnum):
     LOW_RESOLUTION = "low_resolution"
     USER_MASK = "user_mask"
     MARKERS_UNUSABLE = "markers_unusable"
+    TAG_UNCONFIRMED = "tag_unconfirmed"
     TAG_IGNORED = "tag_ignored"
 
 
@@ -41,6 +43,8 @@ class MeasureOptions:
     """How long the marker sheet's bar came out of the printer."""
     paper: bool = False
     """The preprocessing of Lakshika and Talagala in place of ours."""
+    crop: Box | None = None
+    """The part of the upright picture to measure."""
     overlay: bool = False
     keep_mask: bool = False
 

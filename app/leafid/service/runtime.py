@@ -60,9 +60,7 @@ class Service:
         if missing := contents.to_describe:
             log.info("Describing %d references anew. The service is ready once that is done.", missing)
         if missing := contents.to_upgrade:
-            log.info(
-                "Preparing %d references for photos of foliage. Picked leaves are answered now.", missing
-            )
+            log.info("Preparing %d references for this release. Picked leaves are answered now.", missing)
         if outdated := len(contents.outdated_pictures):
             log.info("Making %d public pictures again. Each is withheld until then.", outdated)
         self._complete = {method for method, waiting in contents.undescribed.items() if not waiting}

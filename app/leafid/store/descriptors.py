@@ -23,7 +23,7 @@ class Failure(NamedTuple):
 
 
 def changed_since(
-    connection: Connection, revision: int, version: str, interim_version: str | None = None
+    connection: Connection, revision: int, version: str, interim_version: str
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """Batches of references, in the order of their changes.
 

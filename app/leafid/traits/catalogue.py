@@ -5,7 +5,7 @@ Importing this is cheap: NumPy is not loaded.
 
 from dataclasses import dataclass
 
-VERSION = "traits-1"
+VERSION = "traits-2"
 """Changes whenever a trait of the same picture would."""
 
 

@@ -42,7 +42,7 @@ def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     if parts.stalk is not None:
         solid = without_specks(solid & ~parts.stalk)
         chains = pixel_chains(solid)
-    lamina, holes = patch.mask & solid, solid & ~patch.mask
+    lamina = patch.mask & solid
 
     _, reach = cv2.minEnclosingCircle(np.vstack(chains)[::8].astype(np.float32))
     sigma = max(
@@ -50,7 +50,9 @@ def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     )  # at least enough for the stairs of the picture's pixels
     blade = blade_of(chains if paper else [true_edge(chain, sigma) for chain in chains])
     length, width = blade_axes(blade, None if parts.petiole is None else parts.petiole[0])
-    hole_area = min(cv2.countNonZero(holes), blade.area)
+    hole_area = min(cv2.countNonZero(solid) - cv2.countNonZero(lamina), blade.area)
+    holes = pixel_chains(solid - lamina) if hole_area else []
+    del solid  # each mask of a large leaf takes tens of megabytes
     found = {
         **shape_traits(blade, paper=paper),
         **outline_traits(blade, paper=paper),
@@ -67,7 +69,7 @@ def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     return LeafGeometry(
         traits,
         [patch.to_view(ring) for ring in blade.rings],
-        [patch.to_view(chain) for chain in pixel_chains(holes)] if hole_area else [],
+        [patch.to_view(chain) for chain in holes],
         (patch.to_view(length), patch.to_view(width)),
         None if parts.petiole is None else patch.to_view(parts.petiole),
         patch.to_view(np.vstack(silhouette)),

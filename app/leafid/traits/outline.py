@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.core.arrays import Bytes, Mask
-from leafid.vision.masks import as_bytes, outlines
+from leafid.core.arrays import Mask
+from leafid.vision.masks import outlines
 
 Doubles = NDArray[np.float64]
 
@@ -52,8 +52,3 @@ def evenly_spaced(rings: Sequence[Doubles], count: int) -> Doubles:
     travelled = np.cumsum(np.concatenate([part for ring in rings for part in ([0], steps(ring))]))
     stops = np.linspace(0, travelled[-1], count, endpoint=False)
     return np.column_stack([np.interp(stops, travelled, values) for values in points.T])
-
-
-def grown(values: Bytes, pixels: int) -> Bytes:
-    """The highest value within this many pixels across and down: for a mask, its dilation."""
-    return as_bytes(cv2.dilate(values, np.ones((2 * pixels + 1,) * 2, np.uint8)))

@@ -10,7 +10,7 @@ from leafid.core.errors import NoLeafError
 from leafid.core.measuring import DEFAULTS, Flag, LeafTraits, MeasureOptions, Page
 from leafid.traits import overlay
 from leafid.traits.catalogue import TRAITS
-from leafid.traits.cutout import crops
+from leafid.traits.cutout import crops, drawn_mask
 from leafid.traits.leaf import LeafGeometry, measure_leaf
 from leafid.traits.scale.page_image import PageImage, open_view, transformed
 
@@ -27,9 +27,10 @@ def measure_page(
     data: bytes, page: int = 0, options: MeasureOptions = DEFAULTS, mask: bytes | None = None
 ) -> Page:
     """Measure frame `page` of a file, in the user's `mask` if there is one. Leaves come in reading order."""
+    users = None if mask is None else drawn_mask.read_mask(mask)  # first: one large picture at a time
     view = open_view(data, page, options)
-    if mask is not None:
-        cut = crops.from_user(view, mask)
+    if users:
+        cut = drawn_mask.from_user(view, users)
     else:
         cut = crops.as_in_paper(view) if options.paper else crops.automatic(view)
     figures, drawn = [], np.zeros(view.size[::-1], np.uint8) if options.keep_mask else None
@@ -77,8 +78,10 @@ def warm_up() -> None:
 
 def _columns(figure: LeafGeometry, view: PageImage) -> dict[str, float | None]:
     columns: dict[str, float | None] = {}
+    x, y = np.add((figure.traits["centre_x"], figure.traits["centre_y"]), view.corner)
+    traits = figure.traits | {"centre_x": x, "centre_y": y}
     for trait in TRAITS:
-        value = float(figure.traits[trait.name]) * view.pixel**trait.power
+        value = float(traits[trait.name]) * view.pixel**trait.power
         columns[trait.name] = round(value) if trait.unit == "count" else _rounded(value)
         if trait.metric_name:
             columns[trait.metric_name] = view.mm_per_px and _rounded(value * view.mm_per_px**trait.power)

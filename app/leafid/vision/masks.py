@@ -1,7 +1,7 @@
 """Small operations on masks."""
 
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from leafid.core.arrays import Bytes, Floats, Mask
 Labels = NDArray[np.int32]
 Points = NDArray[np.int32]
 """n × 2, as x and y."""
+Plane = TypeVar("Plane", Bytes, Floats)
 
 
 def as_bytes(array: Any) -> Bytes:
@@ -78,3 +79,8 @@ def window(
     matrix = np.array([[x, 0, left + x / 2 - 0.5], [0, y, top + y / 2 - 0.5]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(pixels, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def grown(values: Plane, pixels: int) -> Plane:
+    """The highest value within this many pixels across and down: for a mask, its dilation."""
+    return np.asarray(cv2.dilate(values, np.ones((2 * pixels + 1,) * 2, np.uint8)), values.dtype)

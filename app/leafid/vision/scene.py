@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from leafid.core.arrays import Mask, Rgb
-from leafid.core.errors import InputError, NoLeafError
+from leafid.core.boxes import crop_within
+from leafid.core.errors import NoLeafError
 from leafid.core.types import Box
 from leafid.vision.decode.decoder import Decoder
 from leafid.vision.decode.resize import resize, shrink
@@ -43,13 +44,8 @@ class Scene:
         self.rgb = self.photo.rgb
         """The part within the crop box."""
         if crop is not None:
-            self._view = np.divide(crop, self.photo.size * 2).clip(0, 1)
+            self._view = np.divide(crop_within(crop, self.photo.size), self.photo.size * 2)
             across, down = (self._view[2:] - self._view[:2]) * self.photo.size
-            if not (across >= 8 and down >= 8):
-                raise InputError(
-                    "The crop box must cover at least 8×8 pixels of the photo, which is {}×{}. "
-                    "Give it as left, top, right, bottom.".format(*self.photo.size)
-                )
             self.rgb = self._enlarged(max(self.photo.size) / max(across, down) / 2)
 
     @contextmanager

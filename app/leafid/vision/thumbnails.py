@@ -7,10 +7,10 @@ import numpy as np
 
 from leafid.core.arrays import Rgb
 from leafid.vision.decode.resize import shrink
-from leafid.vision.masks import outlines
+from leafid.vision.masks import as_bytes, outlines
+from leafid.vision.segment.public import THUMBNAIL_SIDE, public_foliage, public_leaf
 from leafid.vision.segment.survey import Cutout
 
-THUMBNAIL_SIDE = 384
 THUMBNAIL_QUALITY = 82
 MAX_POLYGONS = 50
 Outline = list[list[tuple[float, float]]]
@@ -21,7 +21,7 @@ class Thumbnails:
     """JPEG files without metadata."""
 
     cutout: bytes
-    """The leaf alone on white, which the public may see."""
+    """The plant alone on white."""
     sure: bool
     """Whether the cut-out is beyond doubt of plant pixels only. If not, a curator must publish it."""
     frame: bytes
@@ -40,36 +40,19 @@ def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
 
 
 def thumbnails_of(rgb: Rgb, leaf: Cutout | None) -> Thumbnails:
-    """From the whole picture and its leaf, each at most THUMBNAIL_SIDE pixels long.
-
-    Without a leaf to cut out, the public gets a symbol: the frame may hold a label or a face.
-    """
+    """From the whole picture and its leaf, if it has one. Each is at most THUMBNAIL_SIDE pixels long."""
     frame = shrink(rgb, THUMBNAIL_SIDE).copy()
     miniature = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (32, 32), interpolation=cv2.INTER_AREA)
-    if leaf is None:
-        cutout = _foliage_symbol()
-    else:
-        cutout = np.full_like(leaf.rgb, 255)
-        cv2.copyTo(leaf.rgb, leaf.mask, cutout)
+    plant, sure = public_leaf(leaf) if leaf else public_foliage(rgb)
+    if leaf:
         polygons = [
             np.rint(np.array(each) - 0.5).astype(np.int32) for each in outline_of(leaf, frame.shape[1::-1])
         ]
         cv2.polylines(frame, polygons, isClosed=True, color=(255, 0, 255), lineType=cv2.LINE_AA)
+    cutout = as_bytes(cv2.copyTo(plant.rgb, plant.mask, np.full_like(plant.rgb, 255)))
     return Thumbnails(
-        jpeg(shrink(cutout, THUMBNAIL_SIDE), THUMBNAIL_QUALITY),
-        leaf is not None,
-        jpeg(frame, THUMBNAIL_QUALITY),
-        miniature.tobytes(),
+        jpeg(cutout, THUMBNAIL_QUALITY), sure, jpeg(frame, THUMBNAIL_QUALITY), miniature.tobytes()
     )
-
-
-def _foliage_symbol() -> Rgb:
-    """A grey sprig."""
-    canvas, grey = np.full((192, 192, 3), 255, np.uint8), (205, 212, 205)
-    cv2.line(canvas, (96, 170), (96, 60), grey, 3, cv2.LINE_AA)
-    for x, y, degrees in ((96, 48, 90), (68, 84, 35), (124, 84, -35), (68, 126, 35), (124, 126, -35)):
-        cv2.ellipse(canvas, (x, y), (28, 12), degrees, 0, 360, grey, cv2.FILLED, cv2.LINE_AA)
-    return canvas
 
 
 def jpeg(rgb: Rgb, quality: int = 90) -> bytes:

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 import pytest
 
+from tests.harness import leaf
 from tests.service.intake.test_import import contents
 
 # What the summary must say, and what the library must hold besides each picture's species.
@@ -63,3 +64,14 @@ def test_a_zip_with_names_in_a_windows_code_page_is_refused(test_data, sqlite_st
     status, output = leafid(sqlite_store, "import", test_data / "cases/files/windows-cp850.zip")
     assert status == 1 and "not UTF-8" in output and "Unpack it" in output
     assert not sqlite_store.settings().data_dir.exists()
+
+
+def test_a_tree_in_doubt_is_imported_once_its_level_is_given(sqlite_store, leafid, tmp_path):
+    for number, folder in enumerate(("Oxford/Oak", "Kew/Ash")):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "1.jpg").write_bytes(leaf("Drawn oval", number))
+
+    status, output = leafid(sqlite_store, "import", tmp_path)
+    assert status == 1 and "--species-level 2 for Ash, Oak" in output
+    assert leafid(sqlite_store, "import", tmp_path, "--species-level", "2")[0] == 0
+    assert {name for name, _, _ in contents(sqlite_store)[0]} == {"Oak", "Ash"}

@@ -9,6 +9,7 @@ from leafid.api.dependencies import ServiceDep
 from leafid.api.disconnect import while_connected
 from leafid.api.schemas import file_response
 from leafid.api.uploads import UploadRoute, content
+from leafid.core.boxes import parse_box
 from leafid.core.measuring import BAR_MM, MeasureOptions, PaperSize
 from leafid.service.measure.answers import Measurement, measurement
 from leafid.service.measure.pages import marker_sheet, measure_upload
@@ -25,13 +26,15 @@ class MeasureForm(BaseModel):
     px_per_mm: float | None = Field(default=None, description="Or the scale as pixels per millimetre")
     bar_mm: float = Field(default=BAR_MM, description="How long the marker sheet's bar came out in print")
     paper: bool = Field(default=False, description="Preprocess as Lakshika and Talagala: a 55×55 blur")
+    crop: str | None = Field(default=None, description="Measure only `left,top,right,bottom`, in pixels")
     overlay: bool = Field(default=False, description="Add a picture with outline, number, axes and petiole")
 
 
 @router.post("/measure")
 async def measure(form: Annotated[MeasureForm, File()], request: Request, service: ServiceDep) -> Measurement:
     """The traits of every leaf in `image`, on every page of a TIFF. The picture is not kept."""
-    options = MeasureOptions(**form.model_dump(exclude={"image", "mask"}))
+    crop = parse_box(form.crop) if form.crop else None
+    options = MeasureOptions(**form.model_dump(exclude={"image", "mask", "crop"}), crop=crop)
     mask = content(form.mask) if form.mask else None
     work = service.run(measure_upload, content(form.image), options, mask)
     return measurement(await while_connected(request, work))

@@ -55,7 +55,7 @@ class Contents:
         self.species.update({one.id: one for one in species.changed_since(connection, since)})
         for method in self.indexes:
             for rows in descriptors.changed_since(
-                connection, since, VERSIONS[method], INTERIM_VERSIONS.get(method)
+                connection, since, VERSIONS[method], INTERIM_VERSIONS[method]
             ):
                 self._apply(method, rows)
         self.keys = {key.sha256: key for key in keys.list_keys(connection)}

@@ -82,7 +82,11 @@ def _describe_and_save(mirror: Mirror, pool: Pool, reference_ids: list[int], met
     methods = [
         each
         for each in mirror.methods
-        if each is method or not contents.undescribed[each].isdisjoint(reference_ids)
+        if each is method
+        or any(
+            not waiting[each].isdisjoint(reference_ids)
+            for waiting in (contents.undescribed, contents.interim)
+        )
     ]
     outcomes = _describe(mirror, pool, reference_ids, methods)
     if Method.COMBINED in mirror.methods and Method.COMBINED not in methods:  # the model may find the leaf

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from leafid.core.errors import InputError, LeafidError
 from leafid.core.measuring import MeasureOptions
+from leafid.core.outputs import whole_file
 from leafid.core.progress import Advance, no_advance
 from leafid.service.intake.files import list_photos, read_file
 from leafid.service.measure.pages import Pages, measure_file
@@ -93,9 +94,9 @@ def write_pictures(name: str, pages: Pages, *, overlays: Path | None, masks: Pat
         ):
             if folder and data:
                 path = page_file(folder, name, number, suffix)
-                path.parent.mkdir(parents=True, exist_ok=True)
                 if suffix == OVERLAY_SUFFIX or not path.exists():  # a mask may hold someone's corrections
-                    path.write_bytes(data)
+                    with whole_file(path) as draft:
+                        draft.write_bytes(data)
 
 
 def measure_jobs(

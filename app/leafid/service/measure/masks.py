@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import cv2
 
 from leafid.core.errors import InputError, LeafidError
+from leafid.core.outputs import whole_file
 from leafid.core.progress import Advance
 from leafid.core.settings import Settings
 from leafid.service.intake.files import read_file
@@ -56,6 +57,6 @@ def _targets(photos: Sequence[Path], folder: Path) -> list[Path]:
 
 def _write_mask(photo: Path, target: Path, *, embedder: "Embedder | None", paper_em: bool) -> Path:
     mask = leaf_mask(read_file(photo), embedder=embedder, paper_em=paper_em)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(cv2.imencode(".png", mask * 255)[1].tobytes())
+    with whole_file(target) as draft:
+        draft.write_bytes(cv2.imencode(".png", mask * 255)[1].tobytes())
     return target

@@ -1,4 +1,4 @@
-"""Each leaf of a page cut out at measuring resolution: automatically, as in the paper, or by a mask."""
+"""Each leaf of a page cut out at measuring resolution: automatically, or as in the paper."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,19 +8,15 @@ import cv2
 import numpy as np
 
 from leafid.core.arrays import Mask, Rgb
-from leafid.core.errors import InputError, LeafidError, TooLargeError
 from leafid.traits.cutout.edges import REACH, complete, refine
 from leafid.traits.outline import Doubles
-from leafid.traits.scale.page_image import MAX_SIDE, PageImage, stretch
-from leafid.vision.decode.decoder import decode
+from leafid.traits.scale.page_image import PageImage
 from leafid.vision.masks import as_bytes, label
 from leafid.vision.segment.survey import find_leaves
 
 MAX_LEAVES = 1000
 MIN_AREA = 30
 """Pixels. Anything smaller has no shape to measure."""
-MIN_SHARE = 0.002
-"""Of the largest region's area: a smaller one in a user's mask is a speck."""
 PAPER_BLUR = 55
 ZOOM_TO = 500
 """A smaller leaf is enlarged, up to four times, so that its edge falls between the picture's pixels."""
@@ -75,36 +71,6 @@ def as_in_paper(view: PageImage) -> Iterator[LeafCrop]:
         used |= chosen
         if chosen.any():
             yield _cropped(view, chosen.view(np.uint8)[labels])
-
-
-def from_user(view: PageImage, data: bytes) -> Iterator[LeafCrop]:
-    """Every connected region of a black and white picture is a leaf. The backdrop is the rim's colour."""
-    try:
-        drawn = decode(data, max_side=MAX_SIDE)
-    except LeafidError as error:
-        raise type(error)(f"The mask cannot be used. {error}") from None
-    (width, height), (photo_width, photo_height) = drawn.size, view.photo_size
-    if abs(height - width * photo_height / photo_width) > 1 + 0.005 * height:
-        raise InputError(
-            f"The mask has {width}×{height} pixels and the photo {photo_width}×{photo_height}. "
-            "Give a mask with the proportions of the upright photo."
-        )
-    grey = cv2.cvtColor(drawn.rgb, cv2.COLOR_RGB2GRAY)
-    low, high, _, _ = cv2.minMaxLoc(grey)
-    _, white = cv2.threshold(grey, (low + high) / 2, 255, cv2.THRESH_BINARY)
-    if np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]]).mean() > 127:
-        white = cv2.bitwise_not(white)
-    warp = stretch(view.photo_size, (white.shape[1], white.shape[0])) @ view.to_photo
-    white = cv2.warpPerspective(white, warp, view.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    labels, stats = label(as_bytes(white > 127))
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    leaves = np.flatnonzero(areas >= max(MIN_AREA, MIN_SHARE * areas.max(initial=0))) + 1
-    if len(leaves) > MAX_LEAVES:
-        raise TooLargeError(f"The mask has {len(leaves)} regions; the limit is {MAX_LEAVES}.")
-    for number in leaves:
-        x, y, width, height, _ = stats[number].tolist()
-        window = np.s_[y : y + height, x : x + width]
-        yield LeafCrop(view.rgb[window], (labels[window] == number).view(np.uint8), (x, y))
 
 
 def _cropped(view: PageImage, mask: Mask) -> LeafCrop:

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 
 from leafid.core.arrays import Bytes, Mask, Rgb
-from leafid.traits.outline import Doubles, grown
-from leafid.vision.masks import as_bytes, outlines
+from leafid.traits.outline import Doubles
+from leafid.vision.masks import as_bytes, grown, outlines
 
 BAND = 3
 """Coarse pixels either side of the coarse edge, within which the true edge is looked for."""

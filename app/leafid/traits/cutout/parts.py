@@ -12,11 +12,11 @@ import numpy as np
 from numba import njit
 
 from leafid.core.arrays import Bytes, Floats, Ints, Mask
-from leafid.traits.outline import Doubles, grown
+from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import stretch, transformed
 from leafid.vision import masks
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import outlines
+from leafid.vision.masks import grown, outlines
 
 SIDE = 520
 PAD = 2

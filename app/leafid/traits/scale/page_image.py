@@ -7,7 +7,10 @@ import cv2
 import numpy as np
 
 from leafid.core.arrays import Rgb
+from leafid.core.boxes import crop_within
+from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, MM_PER_INCH, Flag, MeasureOptions, ScaleSource
+from leafid.core.types import Box
 from leafid.traits.outline import Doubles
 from leafid.traits.scale import marker_sheet, tags
 from leafid.vision.decode.decoder import decode
@@ -15,6 +18,8 @@ from leafid.vision.decode.resize import resize, shrink
 
 MAX_SIDE = 7200
 """Keeps every pixel of an A4 scan at 600 dpi."""
+MAX_AREA = 39_000_000
+"""Pixels, as in a photo of 4:3 at that side. Measuring a squarer one would take a worker past 1 GB."""
 PAPER_SIDE = 1600
 
 
@@ -32,6 +37,8 @@ class PageImage:
     """Per reported pixel."""
     source: ScaleSource = ScaleSource.NONE
     flags: tuple[Flag, ...] = ()
+    corner: tuple[int, int] = (0, 0)
+    """Where `rgb` starts in the whole page, if it was cropped."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -41,6 +48,9 @@ class PageImage:
 def open_view(data: bytes, page: int, options: MeasureOptions) -> PageImage:
     """The scale comes from the options, else the marker sheet, else a scanner's tag."""
     photo = decode(data, max_side=MAX_SIDE, page=page)
+    rows, columns = photo.rgb.shape[:2]
+    side = max(rows, columns) * math.sqrt(MAX_AREA / (rows * columns))
+    photo = replace(photo, rgb=shrink(photo.rgb, int(side)))
     size = photo.rgb.shape[1], photo.rgb.shape[0]
     view = PageImage(
         photo.rgb, _small(photo.rgb), photo.size, stretch(size, photo.size), max(photo.size) / max(size)
@@ -55,7 +65,8 @@ def open_view(data: bytes, page: int, options: MeasureOptions) -> PageImage:
         view = _rectified(view, detection, options.bar_mm / BAR_MM)
     else:
         view = _tagged(replace(view, flags=(Flag.MARKERS_UNUSABLE,) if detection else ()), data, page)
-    return _paper_sized(view) if options.paper else view
+    view = _paper_sized(view) if options.paper else view
+    return _cropped(view, options.crop) if options.crop else view
 
 
 def stretch(size: tuple[int, int], target: tuple[int, int]) -> Doubles:
@@ -80,12 +91,28 @@ def _resized(view: PageImage, width: float, height: float) -> PageImage:
     return replace(view, rgb=rgb, small=_small(rgb), to_photo=view.to_photo @ stretch(size, view.size))
 
 
+def _cropped(view: PageImage, crop: Box) -> PageImage:
+    """The scale is the whole picture's, so the box need not hold the markers."""
+    left, top, right, bottom = crop_within(crop, view.photo_size)
+    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)]) - 0.5
+    to_view = np.asarray(np.linalg.inv(view.to_photo), np.float64)
+    corners = np.rint(transformed(corners, to_view) + 0.5).clip(0, view.size).astype(int)
+    (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+    if left == right or top == bottom:
+        raise InputError("The crop box lies outside the marker sheet's frame.")
+    rgb = np.ascontiguousarray(view.rgb[top:bottom, left:right])
+    to_photo = view.to_photo @ np.array([(1, 0, left), (0, 1, top), (0, 0, 1)])
+    return replace(view, rgb=rgb, small=_small(rgb), to_photo=to_photo, corner=(left, top))
+
+
 def _tagged(view: PageImage, data: bytes, page: int) -> PageImage:
     tag = tags.resolution(data, page)
     if tag is None:
         return view
-    if not tag.from_scanner:
+    if tag.origin is tags.Origin.OTHER:
         return replace(view, flags=(*view.flags, Flag.TAG_IGNORED))
+    if tag.origin is tags.Origin.UNNAMED:
+        view = replace(view, flags=(*view.flags, Flag.TAG_UNCONFIRMED))
     (across, down), dpi = tag.dpi, min(tag.dpi)
     if across != down:
         view = _resized(view, view.size[0] * dpi / across, view.size[1] * dpi / down)

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from PIL import ExifTags, Image
 
@@ -21,11 +22,22 @@ _EXPOSURE_TAGS = (Tag.ExposureTime, Tag.FNumber, Tag.FocalLength, Tag.ISOSpeedRa
 _SENSOR_SIZES = ((4032, 3024), (4032, 2268), (3264, 2448), (4080, 3072), (5712, 4284), (8064, 6048))
 """Phones whose photos keep 300 dpi after their EXIF data has been stripped."""
 _SCANNER = re.compile(
-    r"scan|lide|perfection|expression|series|mfp|jet\b|\bhp\b|hewlett|epson|brother|fujitsu|pfu|xerox|"
-    r"kyocera|lexmark|plustek|microtek|mustek|avision|umax|bizhub|imagerunner|aficio|twain|naps2|silverfast|"
-    r"pixma|maxify|\b(mf|dr-|scx-|clx-)\w+",
+    r"\bscanner|canoscan|scansnap|lide|perfection|expression|series|mfp|jet\b|\bhp\b|hewlett|epson|brother|"
+    r"fujitsu|pfu|xerox|kyocera|lexmark|plustek|microtek|mustek|avision|umax|bizhub|imagerunner|aficio|"
+    r"coolscan|pixma|maxify|\b(mf|dr-|scx-|clx-)\w+",
     re.IGNORECASE,
 )
+"""Makes and models."""
+_SCANNING_PROGRAM = re.compile(
+    r"vuescan|silverfast|naps2|epson ?scan|scangear|ij scan|mp navigator|hp (easy )?scan|scanjet|scansnap|"
+    r"paperstream|scanwizard|iprint&scan|controlcenter|image capture|fax and scan|windows scan|twain|"
+    r"\bx?sane\b|simple-scan|skanlite|gscan2pdf|winfolia|winrhizo",
+    re.IGNORECASE,
+)
+_PHONE_APP = re.compile(
+    r"scan|\blens\b|vflat|hp smart|android|iphone|ipad|\bios\b|google|dropbox", re.IGNORECASE
+)
+"""Where no scanning program is named: these tag every photo alike, from whatever distance it was taken."""
 _EDITOR = re.compile(
     r"gimp|photoshop|lightroom|camera raw|affinity|pixelmator|krita|darktable|rawtherapee|capture one|"
     r"matplotlib|inkscape|illustrator|canva",
@@ -35,11 +47,21 @@ _REDUCED_COPY = 1
 """Bit of TIFF's NewSubfileType."""
 
 
+class Origin(Enum):
+    """What wrote a tag."""
+
+    SCANNER = auto()
+    UNNAMED = auto()
+    """It may be a scanner, but the file does not say."""
+    OTHER = auto()
+    """A camera, an editor or a phone's app."""
+
+
 @dataclass(frozen=True)
 class ResolutionTag:
     dpi: tuple[float, float]
     """Across and down the upright picture."""
-    from_scanner: bool
+    origin: Origin
 
 
 def page_numbers(data: bytes, *, limit: int | None = None) -> list[int]:
@@ -69,9 +91,9 @@ def resolution(data: bytes, page: int) -> ResolutionTag | None:
             return None
         if not all(MAX_SCREEN_DPI + 1 < dpi < 100_000 for dpi in (across, down)):
             return None
-        believed = 1 / 8 <= across / down <= 8 and _from_scanner(image, exif, round(across))
+        origin = _origin(image, exif, round(across)) if 1 / 8 <= across / down <= 8 else Origin.OTHER
         turned = exif.get(Tag.Orientation) in (5, 6, 7, 8)
-    return ResolutionTag((down, across) if turned else (across, down), believed)
+    return ResolutionTag((down, across) if turned else (across, down), origin)
 
 
 def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
@@ -87,21 +109,21 @@ def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
     return across, down
 
 
-def _from_scanner(image: Image.Image, exif: Image.Exif, dpi: int) -> bool:
-    if image.format in ("HEIF", "AVIF", "MPO") or ExifTags.IFD.GPSInfo in exif:
-        return False
+def _origin(image: Image.Image, exif: Image.Exif, dpi: int) -> Origin:
     device = " ".join(str(exif.get(tag, "")) for tag in (Tag.Make, Tag.Model)).strip(" \0")
-    if device and not _SCANNER.search(device):
-        return False
-    details = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
-    if details.intersection(_EXPOSURE_TAGS) and "scan" not in device.lower():
-        return False
-    if device:
-        return True
     notes = (exif.get(Tag.Software), *(image.info.get(key) for key in ("Software", "Comment", "comment")))
     software = " ".join(str(note) for note in notes if note)
-    if _SCANNER.search(software):
-        return True
-    if dpi in (100, PRINT_DPI) and _EDITOR.search(software):
-        return False
-    return dpi not in DEFAULT_DPIS and (max(image.size), min(image.size)) not in _SENSOR_SIZES
+    exposed = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}.intersection(_EXPOSURE_TAGS)
+    if image.format in ("HEIF", "AVIF", "MPO") or ExifTags.IFD.GPSInfo in exif:
+        return Origin.OTHER
+    if (exposed and "scan" not in device.lower()) or (device and not _SCANNER.search(device)):
+        return Origin.OTHER
+    if _SCANNING_PROGRAM.search(software):
+        return Origin.SCANNER
+    if _PHONE_APP.search(software):
+        return Origin.OTHER
+    if device:
+        return Origin.SCANNER
+    if dpi in DEFAULT_DPIS or (dpi in (100, PRINT_DPI) and _EDITOR.search(software)):
+        return Origin.OTHER
+    return Origin.OTHER if (max(image.size), min(image.size)) in _SENSOR_SIZES else Origin.UNNAMED

@@ -1,6 +1,5 @@
 """Running DINOv2."""
 
-import os
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from leafid.core.arrays import Floats, Mask, Rgb, shipped_weights
 from leafid.core.errors import ModelUnavailableError
 from leafid.vision.model.networks import BASE, GRID, PATCH, SMALL
+from leafid.vision.model.session import open_session
 from leafid.vision.model.weights import WITHOUT_MODEL, graph_file
 
 
@@ -40,15 +40,8 @@ class Session:
     """One graph, run on one thread."""
 
     def __init__(self, path: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every number of patches
-        options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(path)
         except Exception as error:  # onnxruntime's errors share no base
             raise ModelUnavailableError(
                 f"{path} is damaged ({error}). Delete it, and it is made again. {WITHOUT_MODEL}"

@@ -1,0 +1,1 @@
+"""Learning the network of `leafid.vision.segment.maps` from composed scenes."""

@@ -1,0 +1,95 @@
+"""Choosing real pictures, and labelling their leaves where two ways of finding them agree."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from leafid.core.arrays import Mask, Rgb
+from leafid.core.errors import NoLeafError
+from leafid.vision.decode.decoder import decode
+from leafid.vision.decode.resize import resize, shrink
+from leafid.vision.masks import depth, filled, largest_part, outlines
+from leafid.vision.scene import Scene
+from leafid.vision.segment.em import em_mask
+from leafid.vision.views import Subject
+from training.material import Example, first_of_each, list_pictures, name_key
+from training.runner import StepRunner
+from training.segmenter.photos import MaskedPhoto, Material, as_jpeg, as_png
+from training.sets import MASKED, SCORED_ONLY, SHEETS, STRANGERS, TREES
+
+PER_SPECIES = 12
+"""In each set."""
+PHOTO_SIDE, THICKET_SIDE = 600, 288
+"""Pixels."""
+AGREEMENT = 0.91
+"""Intersection over union."""
+THIN = 0.02
+"""Of the picture's length. What is nowhere this far from its edge is a needle, which thresholds lose."""
+KEPT_ASIDE = 4
+"""The group of species that is never learned from."""
+THICKETS = (STRANGERS, TREES, "herbs-potted")
+ON_TEXTURE = "herbs-on-cloth"
+"""The first fifth of each of its pictures shows the backdrop alone."""
+
+
+def learned_from(pictures: list[Example]) -> list[Example]:
+    """Not the sets that have masks to score by, nor their species in any set, nor every second sheet."""
+    held_out = {name_key(each.species) for each in pictures if each.source in MASKED}
+    named = [
+        each
+        for each in pictures
+        if each.species
+        and each.group != KEPT_ASIDE
+        and name_key(each.species) not in held_out
+        and each.source not in SCORED_ONLY
+    ]
+    return named + [each for each in pictures if each.source == SHEETS][::2]
+
+
+def gather(data: Path, runner: StepRunner) -> Material:
+    pictures = learned_from(list_pictures(data))
+    shuffled = [pictures[place] for place in np.random.default_rng(0).permutation(len(pictures))]
+    picked = first_of_each((each for each in shuffled if each.subject is Subject.ONE_LEAF), PER_SPECIES)
+    cloths = [decode(each.path.read_bytes()).rgb for each in picked if each.source == ON_TEXTURE]
+    barks = [decode(path.read_bytes()).rgb for path in sorted(data.glob("*/bark/*"))]
+    textures = [
+        rgb[: len(rgb) // 5] if len(rgb) > rgb.shape[1] else rgb[:, : rgb.shape[1] // 5] for rgb in cloths
+    ]
+    outdoors = (each.path.read_bytes() for each in pictures if each.source in THICKETS)
+    return Material(
+        leaves=[photo for photo in runner.map("leaves", _labelled, picked) if photo],
+        sheets=[_sheet(each) for each in pictures if each.source == SHEETS],
+        textures=[as_jpeg(rgb) for rgb in (*textures, *(bark[: len(bark) * 2 // 3] for bark in barks))],
+        thickets=[as_jpeg(decode(data, max_side=THICKET_SIDE).rgb) for data in outdoors],
+    )
+
+
+def _sheet(picture: Example) -> MaskedPhoto:
+    rgb = decode(picture.path.read_bytes()).rgb
+    mask = resize(decode(picture.mask_path.read_bytes()).rgb, *rgb.shape[1::-1])[..., 0] > 127
+    return MaskedPhoto(as_jpeg(rgb), as_png(mask.astype(np.uint8)))
+
+
+def _labelled(picture: Example) -> MaskedPhoto | None:
+    cv2.setNumThreads(1)
+    scene = Scene(picture.path.read_bytes())
+    try:
+        leaf = scene.leaf()
+    except NoLeafError:
+        return None
+    rgb = shrink(scene.rgb, PHOTO_SIDE)
+    mask = leaf.mask_at(rgb.shape[1::-1])
+    is_thin = depth(mask).max() < THIN * max(mask.shape)
+    others = (_greenest(rgb), em_mask(rgb)) if scene.is_plain else (_greenest(rgb),)
+    agreed = any(np.sum(mask & other) > AGREEMENT * np.sum(mask | other) for other in others)
+    trusted = leaf.among == 1 and (agreed or (is_thin and scene.is_plain))
+    return MaskedPhoto(as_jpeg(rgb), as_png(mask)) if trusted and mask.any() else None
+
+
+def _greenest(rgb: Rgb) -> Mask:
+    """The largest part on the green and yellow side of Otsu's threshold, which no shadow is."""
+    _, redness, yellowness = cv2.split(cv2.GaussianBlur(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB), (0, 0), 1))
+    levels = cv2.addWeighted(redness, 1, yellowness, -1 / 3, 128 / 3)
+    part = largest_part(cv2.threshold(levels, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1])
+    return filled(part, outlines(part))
