@@ -35,7 +35,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runner = StepRunner(args.keep or Path(scratch), args.workers)
         real = material.list_pictures(args.data)
-        probes = {name: shipped_weights("leafid.vision")[name] for name in ("first", "second", "pixel")}
+        probes = {name: shipped_weights("leafid.vision")[name] for name in ("first", "second")}
         if args.probes:
             scenes = material.probe_scenes(real, runner)
             probes = learn_probes(scenes)

@@ -5,7 +5,7 @@ import numpy as np
 
 from leafid.core.arrays import Floats, Rgb
 from leafid.vision.decode.resize import resize
-from leafid.vision.segment.survey import Cutout
+from leafid.vision.segment.cutouts import Cutout
 from leafid.vision.thumbnails import jpeg
 
 

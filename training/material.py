@@ -21,13 +21,12 @@ from leafid.vision.model.embedder import Embedder
 from leafid.vision.model.weights import prepare_model
 from leafid.vision.pipeline import Observed, describe, warm_up
 from leafid.vision.scene import Scene
-from leafid.vision.segment.patch_probes import PIXEL_SIDE, patch_tokens
-from leafid.vision.segment.survey import survey
+from leafid.vision.segment.patch_probes import patch_tokens
 from leafid.vision.views import Subject
 from training import degrade
-from training.probes import Masked, pasted
+from training.probes import PIXEL_SIDE, Masked, pasted
 from training.runner import StepRunner
-from training.sets import DRAWN, LEFT_OUT, NOT_LEAVES, OUTDOORS, SCORED_ONLY, SHEETS, UNSEEN
+from training.sets import DRAWN, LEFT_OUT, MASKED, NOT_LEAVES, OUTDOORS, SCORED_ONLY, SHEETS, UNSEEN
 
 GROUPS = 5
 COPIES_PER_SPECIES = 32  # in each set
@@ -173,11 +172,8 @@ def observe(
     return [replace(each, **found.get(str(each), {})) for each in pictures]
 
 
-def masked_scene(picture: Example) -> Masked | None:
-    """A masked photo, if its backdrop is cluttered."""
+def masked_scene(picture: Example) -> Masked:
     rgb = decode(picture.path.read_bytes(), max_side=PIXEL_SIDE).rgb
-    if survey(rgb).is_plain:
-        return None
     mask = resize(decode(picture.mask_path.read_bytes()).rgb, *rgb.shape[1::-1])[..., 0] > 127
     return Masked(rgb, mask.astype(np.uint8), patch_tokens(rgb, _model()), picture.group)
 
@@ -212,8 +208,8 @@ def pasted_scene(number: int, pictures: Sequence[Example]) -> Masked:
 
 
 def probe_scenes(pictures: Sequence[Example], runner: StepRunner) -> list[Masked]:
-    masked = [picture for picture in pictures if picture.species and picture.mask_path]
-    scenes = [scene for scene in runner.map("masked", masked_scene, masked) if scene]
+    masked = [picture for picture in pictures if picture.source in MASKED and picture.source in OUTDOORS]
+    scenes = runner.map("masked", masked_scene, masked)
     plain = [
         each for each in pictures if each.subject is not Subject.FOLIAGE and each.source not in SCORED_ONLY
     ]

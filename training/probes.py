@@ -9,16 +9,10 @@ from sklearn.linear_model import LogisticRegression
 
 from leafid.core.arrays import Floats, Mask, Rgb
 from leafid.vision.decode.resize import resize
-from leafid.vision.segment.patch_probes import (
-    PIXEL_SIDE,
-    logistic,
-    patch_inputs,
-    patch_probabilities,
-    pixel_inputs,
-)
-from leafid.vision.segment.survey import Cutout
+from leafid.vision.segment.cutouts import Cutout
+from leafid.vision.segment.patch_probes import logistic, patch_inputs
 
-PIXELS_PER_SCENE = 600
+PIXEL_SIDE = 256
 
 
 @dataclass(frozen=True)
@@ -119,6 +113,4 @@ def learn_probes(scenes: Sequence[Masked]) -> dict[str, Floats]:
         patch_inputs(s.tokens, logistic(each, probes["first"])) for s, each in zip(scenes, plain, strict=True)
     ]
     probes["second"] = fit(informed, labels, 1.0, 80)
-    pixels = [pixel_inputs(scene.rgb, patch_probabilities(scene.tokens, probes)) for scene in scenes[::2]]
-    probes["pixel"] = fit(pixels, [scene.mask for scene in scenes[::2]], 1.0, PIXELS_PER_SCENE)
     return probes

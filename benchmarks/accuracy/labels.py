@@ -15,7 +15,7 @@ ONE_LETTER = 0.04
 """As a share of a label's ink."""
 
 
-def _with_label(rgb, centre, width, random):
+def with_label(rgb, centre, width, random):
     """The picture with a written label on it, and the mask of its writing."""
     hue, saturation = random.random(), random.choice([0, 0.05, 0.35, 0.6])
     colour = tuple(int(255 * each) for each in colorsys.hsv_to_rgb(hue, saturation, random.uniform(0.8, 1)))
@@ -40,7 +40,7 @@ def labelled_leaf(rgb, mask, random):
     width = max(40, np.ptp(places, axis=0).max() * random.uniform(0.25, 0.6))
     under = random.random() < 0.5
     centre = places[random.integers(len(places))] + random.normal(0, under * width / 2, 2)
-    labelled, writing = _with_label(rgb, centre, width, random)
+    labelled, writing = with_label(rgb, centre, width, random)
     ink = max(np.count_nonzero(writing), 1)
     if under:
         labelled[mask], writing[mask] = rgb[mask], False

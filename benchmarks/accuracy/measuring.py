@@ -1,6 +1,6 @@
 """How true the traits are: against drawn shapes, published rows, and turned or reduced copies of real scans.
 
-python -m benchmarks.accuracy.measuring DATA    (the folder with flavia-scans, feature-tables and swedish)
+python -m benchmarks.accuracy.measuring DATA    (as in docs/accuracy.md)
 """
 
 import argparse
@@ -13,12 +13,15 @@ import numpy as np
 
 from benchmarks.accuracy import scenes
 from benchmarks.accuracy.published import differences
-from leafid.core.measuring import DEFAULTS, PaperSize
+from leafid.core.measuring import DEFAULTS, Flag, PaperSize
 from leafid.traits.catalogue import TRAITS
-from leafid.traits.cutout.crops import automatic
+from leafid.traits.crops import traced
 from leafid.traits.leaf import measure_leaf
 from leafid.traits.scale.page_image import open_view
+from leafid.traits.sheet import survey
 from leafid.vision.decode.decoder import decode
+from training.material import list_pictures
+from training.segmenter.labelling import learned_from
 
 SHAPES = (scenes.ellipse(80, 40), scenes.ellipse(25, 12), scenes.toothed(80, 40), scenes.rectangle(70, 30))
 
@@ -78,14 +81,17 @@ def invariance(data: Path) -> None:
 
 
 def petioles(data: Path) -> None:
-    """Swedish leaves all lie with their base down. Every seventh from the first was used to set the rules."""
+    """Swedish leaves all lie with their base down. These species were not learned from."""
     print("Swedish, where the petiole was found")
+    pictures = list_pictures(data)
+    learned = set(learned_from(pictures))
     found: dict[str, Counter[str]] = {}
-    for path in sorted((data / "swedish").glob("*/*"))[5::7]:
-        figure = measure_leaf(next(automatic(open_view(path.read_bytes(), 0, DEFAULTS))))
-        low = np.quantile(figure.silhouette[:, 1], (0, 1)) @ (0.25, 0.75)
-        place = "none" if figure.petiole is None else "base" if figure.petiole[-1, 1] > low else "elsewhere"
-        found.setdefault(path.parent.name, Counter()).update([place] + ["touching"] * figure.several)
+    for picture in [each for each in pictures if each.source == "swedish" and each not in learned][::2]:
+        view = open_view(picture.path.read_bytes(), 0, DEFAULTS)
+        figure = measure_leaf(next(traced(view, survey(view)[0][0], is_leaf=True)))
+        low, petiole = np.quantile(figure.silhouette[:, 1], (0, 1)) @ (0.25, 0.75), figure.axes.petiole
+        place = "none" if petiole is None else "base" if petiole[-1, 1] > low else "elsewhere"
+        found.setdefault(picture.species, Counter()).update([place, *figure.flags & {Flag.TOUCHING}])
     for species, places in {**found, "All": sum(found.values(), Counter())}.items():
         print(f"  {species:20} {dict(places)}")
 

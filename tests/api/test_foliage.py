@@ -79,7 +79,7 @@ def test_sheets_and_close_ups_are_taken_but_bark_is_not(http, photos, test_data)
         assert identify(http, photo).json()["code"] == "no_leaf"
 
 
-def test_foliage_can_be_contributed_and_the_public_never_sees_its_frame(http, photos):
+def test_foliage_can_be_contributed_and_is_public_only_when_sure_or_published(http, photos):
     for number, photo in enumerate(photos("trees-outdoors", "Salix viminalis")[:3]):
         receipt = contribute(http, ADMIN_TOKEN, "Salix viminalis", photo).json()
         if not number:
@@ -87,7 +87,10 @@ def test_foliage_can_be_contributed_and_the_public_never_sees_its_frame(http, ph
                 "results"
             ]
         accepted = http.post(f"/admin/contributions/{receipt['id']}/accept", headers=ADMIN).json()
-        public = Image.open(io.BytesIO(http.get(f"/references/{accepted['reference_id']}/picture").content))
-        assert np.mean(np.asarray(public).min(axis=-1) > 245) > 0.15
+        reference = f"/references/{accepted['reference_id']}"
+        if (shown := http.get(f"{reference}/picture")).status_code != 404:
+            assert np.mean(np.asarray(Image.open(io.BytesIO(shown.content))).min(axis=-1) > 245) > 0.15
+        http.patch(f"/admin{reference}", json={"visibility": "published"}, headers=ADMIN).raise_for_status()
+        assert http.get(f"{reference}/picture").headers["content-type"] == "image/jpeg"
         http.delete(f"/admin/references/{accepted['reference_id']}", headers=ADMIN).raise_for_status()
     assert identify(http, photos("swedish", "Salix alba")[9], method="histograms").status_code == 200

@@ -26,7 +26,7 @@ def tiff(*pages):
 def test_the_answer_holds_the_numbers_of_the_csv(http):
     data = saved(LEAVES, dpi=(150, 150))
     answer = http.post("/measure", files={"image": data}).json()
-    assert answer["pages"] == [{"page": 1, "error": None, "overlay": None}]
+    assert answer["pages"] == [{"page": 1, "error": None, "left_out": 0, "overlay": None}]
     assert [leaf["traits"]["length_mm"] for leaf in answer["leaves"]] == approx([50, 40], rel=0.01)
     for leaf, row in zip(answer["leaves"], rows("", measure_file(data)), strict=True):
         assert leaf["traits"] == {name: row[name] for name in TRAIT_COLUMNS}

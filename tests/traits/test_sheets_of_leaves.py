@@ -80,7 +80,8 @@ def test_a_sheet_of_many_small_leaves():
     ],
 )
 def test_leaves_that_touch_are_flagged_and_others_are_not(pair):
-    *touching, alone = measured(saved(a4(*pair, oval(90, 105, 230)))).leaves
+    picture = paint(a4(*pair, oval(90, 105, 230)), pair[-1:], DPI / 25.4, (72, 134, 54))
+    *touching, alone = measured(saved(picture)).leaves
     assert {leaf.flags for leaf in touching} == {("touching",)}
     assert alone.flags == ()
 
@@ -186,5 +187,5 @@ def test_odd_pictures_give_finite_traits_or_a_reason(seed):
     (page,) = measure_file(data, options, lambda _: data if seed % 3 == 0 else None)
     assert isinstance(page, Page | InputError)
     for leaf in page.leaves if isinstance(page, Page) else []:
-        assert all(map(math.isfinite, leaf.traits.values()))
+        assert all(value is None or math.isfinite(value) for value in leaf.traits.values())
         assert leaf.traits["area"] > 0

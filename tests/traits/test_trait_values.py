@@ -26,7 +26,7 @@ from benchmarks.accuracy.scenes import (
 )
 from leafid.demo import drawings
 from leafid.traits import manual
-from leafid.traits.catalogue import PAPER_TRAITS, TRAIT_COLUMNS, TRAITS
+from leafid.traits.catalogue import AXIS_TRAITS, PAPER_TRAITS, TRAIT_COLUMNS, TRAITS
 
 
 def traits_of(*shapes, degrees=0, dpi=200, at=(60, 50), **options):
@@ -66,11 +66,11 @@ def test_an_ellipse_has_its_textbook_values():
         "area_ratio_convexity": 1,
         "max_points": 2,
         "min_points": 2,
-        "petiole_length": 0,
         "hole_area": 0,
     }
     assert {name: traits[name] for name in expected} == approx(expected, rel=0.01)
     assert traits["contour_correlation"] > 0.4
+    assert traits["petiole_length"] is None
 
 
 @pytest.mark.parametrize(
@@ -105,13 +105,14 @@ def test_traits_do_not_depend_on_how_the_leaf_was_scanned(mirror, change):
         if (
             trait.group != "texture"
             and not trait.unstable
+            and trait.name not in AXIS_TRAITS  # this shape has no midrib
             and not {"rotation", "position"} & set(trait.depends_on)
         ):
             name, slack = trait.metric_name or trait.name, 0.04 if trait.group == "scagnostics" else 0.003
             assert after[name] == approx(before[name], rel=0.012, abs=slack), name
 
 
-def test_texture_and_colour_of_a_veined_leaf_hold_when_it_is_turned_and_halved():
+def test_texture_colour_and_axes_of_a_veined_leaf_hold_when_it_is_turned_and_halved():
     rgb = drawings.draw("Drawn oval", 1, size=(1400, 1400)).rgb
     turn = cv2.getRotationMatrix2D((700, 700), 40, 1)
     turned = cv2.warpAffine(rgb, turn, (1400, 1400), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
@@ -119,6 +120,8 @@ def test_texture_and_colour_of_a_veined_leaf_hold_when_it_is_turned_and_halved()
     for trait in TRAITS:
         if trait.group in ("texture", "colour"):
             assert after[trait.name] == approx(before[trait.name], rel=0.08), trait.name
+    for name in ("blade_length", "blade_width"):
+        assert 2 * after[name] == approx(before[name], rel=0.012), name
 
 
 @pytest.mark.parametrize("length", [8, 35])
@@ -136,7 +139,7 @@ def test_blade_length_follows_the_petiole_when_the_blade_is_wider_than_long():
 
 def test_a_drawn_out_tip_is_not_a_petiole():
     traits = traits_of(ellipse(56, 34), np.array([(25, -3.0), (46, 0), (25, 3)]))
-    assert traits["petiole_length"] == 0
+    assert traits["petiole_length"] is None
     assert traits["blade_length_mm"] == approx(74, rel=0.02)
 
 

@@ -9,7 +9,7 @@ from leafid.core.types import Box, Method
 from leafid.demo.drawings import SPECIES, draw
 from leafid.vision.decode.decoder import decode
 from leafid.vision.pipeline import describe, leaf_mask
-from leafid.vision.segment.stalk import remove_stalk
+from leafid.vision.segment.anatomy import find_anatomy
 from tests.vision.scenes import SCENES, iou, laid_on, paper, png
 
 HISTOGRAMS = [Method.HISTOGRAMS]
@@ -28,7 +28,7 @@ def test_needles_and_compound_leaves_survive_like_the_rest(species):
     rgb, truth = laid_on(paper(), species, shadow=0.3)
     mask = leaf_mask(png(rgb))
     assert iou(mask, truth) > 0.95
-    assert remove_stalk(mask).sum() > 0.9 * mask.sum()
+    assert find_anatomy(rgb, mask).blade.sum() > 0.9 * mask.sum()
 
 
 def test_the_papers_em_finds_a_leaf_on_white():
@@ -42,7 +42,7 @@ def test_the_stalk_goes_and_the_tip_stays():
     cv2.fillConvexPoly(mask, np.array([[150, 40], [110, 170], [190, 170]]), 1)
     blade = mask.copy()
     cv2.line(mask, (150, 480), (170, 680), 1, 7)
-    result = remove_stalk(mask)
+    result = find_anatomy(mask[..., None] * np.uint8([50, 120, 50]), mask).blade
     assert not result[505:].any()
     assert np.array_equal(result[:470], blade[:470])
 

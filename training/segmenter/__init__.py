@@ -1,1 +1,1 @@
-"""Learning the network of `leafid.vision.segment.maps` from composed scenes."""
+"""Learning the two networks of `leafid.vision.segment` from composed scenes."""

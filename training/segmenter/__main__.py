@@ -1,4 +1,4 @@
-"""Learn app/leafid/vision/segment/objects.onnx: label real pictures once, then fit the network."""
+"""Learn the networks of `leafid.vision.segment`: label real pictures once, then fit each network to them."""
 
 import argparse
 import pickle
@@ -7,15 +7,16 @@ from pathlib import Path
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training.segmenter", description=__doc__)
-    parser.add_argument("step", choices=["label", "fit"])
-    parser.add_argument("folder", type=Path, help="for the labelled pictures and the network")
+    parser.add_argument("step", choices=["label", "objects", "anatomy"])
+    parser.add_argument("folder", type=Path, help="for the labelled pictures and the networks")
     parser.add_argument(
         "--data", type=Path, help="to label: <set>/<species>/<picture>, as docs/accuracy.md lists"
     )
     parser.add_argument(
-        "--minutes", type=float, default=90, help="to fit; a network in the folder is fitted further"
+        "--minutes", type=float, default=9, help="to fit; a network in the folder is fitted further"
     )
     parser.add_argument("--workers", type=int, default=1, help="processes that label or compose pictures")
+    parser.add_argument("--rate", type=float, default=4e-3, help="the peak learning rate")
     args = parser.parse_args()
     labelled = args.folder / "material.pickle"
 
@@ -28,15 +29,17 @@ def main() -> None:
 
     import torch
 
-    from training.segmenter.fitting import fit
+    from training.segmenter.fitting import TASKS, fit
     from training.segmenter.network import UNet, export
 
-    state = args.folder / "objects.pt"
-    network = UNet()
+    task, state = TASKS[args.step], args.folder / f"{args.step}.pt"
+    network = UNet(task.inputs, len(task.weights))
     if state.exists():
         network.load_state_dict(torch.load(state, map_location="cpu"))
     material = pickle.loads(labelled.read_bytes())
-    for progress in fit(network, material, seconds=60 * args.minutes, workers=args.workers):
+    for progress in fit(
+        network, task, material, seconds=60 * args.minutes, workers=args.workers, rate=args.rate
+    ):
         torch.save(network.state_dict(), state)
         print(progress, flush=True)
     export(network, state.with_suffix(".onnx"))

@@ -71,7 +71,7 @@ def rough(random: Generator, side: int, textures: Sequence[Rgb]) -> Rgb:
     wood = hsv(random, (15, 42), (0.2, 0.7), (0.2, 0.9))
     colour = wood if random.random() < 0.5 else hsv(random, (170, 400), (0, 0.7), (0.1, 0.9))
     rgb = flat((side, side), colour)
-    if kind < 0.62:  # gravel or mulch
+    if kind < 0.68:  # gravel or mulch
         size = log_uniform(random, 2, 10)
         stone = blob(random, np.zeros(2), size, 0.4)
         for place in random.uniform(0, side, (int(min(500, 9000 / size**2)), 2)):
@@ -100,7 +100,7 @@ def backdrop(random: Generator, side: int, textures: Sequence[Rgb]) -> tuple[Rgb
         corners + random.normal(0, random.choice([0, 0.04]), (4, 2)),
         random.normal(0, random.choice([0.005, 0.1])),
     )
-    if random.random() < 0.12:
+    if random.random() < 0.2:
         angles = np.linspace(0, 2 * np.pi, 60)
         outline = np.column_stack([np.cos(angles), np.sin(angles)])
         rgb = flat(rgb.shape, hsv(random, (0, 360), (0, 0.4), (0.1, 0.9)))

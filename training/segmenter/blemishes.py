@@ -25,6 +25,11 @@ def varied(leaf: Specimen, random: Generator) -> Specimen:
     return leaf.transformed(turned(linear, upright if random.random() < 0.35 else random.uniform(0, 7)).T)
 
 
+def with_pale_parts(leaf: Specimen, random: Generator) -> Specimen:
+    """The parts that are hardest to tell from the backdrop."""
+    return random.choice([_pale_margin, _lesions, _lesions, _gloss])(leaf, random)
+
+
 def _places(leaf: Specimen, random: Generator, count: int) -> Floats:
     rows, columns = np.nonzero(leaf.alpha[::3, ::3] >= leaf.alpha[::3, ::3].max() // 2)
     chosen = random.integers(len(rows), size=count)
@@ -46,8 +51,9 @@ def _spots(leaf: Specimen, random: Generator, count: int, largest: float) -> Flo
 def _recoloured(leaf: Specimen, random: Generator) -> Specimen:
     mean = np.array(cv2.mean(leaf.rgb, leaf.alpha)[:3]) + 3
     colour = leaf_colour(random)
-    if leaf.midrib is not None and not len(leaf.midrib):
-        return leaf
+    is_flat = cv2.meanStdDev(leaf.rgb, mask=leaf.alpha)[1].max() < 1
+    if (is_flat and leaf.alpha.mean() > 150) or (leaf.midrib is not None and not len(leaf.midrib)):
+        return leaf  # in other colours, a plain rectangle or disk is a label or a coin
     own = random.uniform(0, 0.6)
     shading = np.outer(colour / mean.sum(), np.ones(3))
     matrix = own * np.diag(colour / mean) + (1 - own) * shading
@@ -65,12 +71,12 @@ def _pale_margin(leaf: Specimen, random: Generator) -> Specimen:
 
 
 def _lesions(leaf: Specimen, random: Generator) -> Specimen:
-    count = round(log_uniform(random, 1, 25))
+    count = round(log_uniform(random, 1.5, 20))
     cover = cv2.GaussianBlur(
-        _spots(leaf, random, count, 0.9 / count**0.4), (0, 0), log_uniform(random, 0.4, 3)
+        _spots(leaf, random, count, 1.2 / count**0.4), (0, 0), log_uniform(random, 0.3, 2.5)
     )
-    pale = hsv(random, (20, 55), (0.03, 0.35), (0.55, 0.92))
-    colour = pale if random.random() < 0.6 else hsv(random, (10, 60), (0.4, 0.9), (0.1, 0.85))
+    pale = hsv(random, (20, 55), (0, 0.3), (0.55, 0.92))
+    colour = pale if random.random() < 0.72 else hsv(random, (10, 60), (0.4, 0.9), (0.1, 0.85))
     return replace(leaf, rgb=mixed(leaf.rgb, colour, cover))
 
 
@@ -98,7 +104,7 @@ def _without(leaf: Specimen, gone: Floats) -> Specimen:
     if after[0] > before[0]:
         largest = 1 + after[2][1:, cv2.CC_STAT_AREA].argmax()
         alpha *= cv2.dilate((after[1] == largest).astype(np.uint8), None)
-    return replace(leaf, alpha=alpha)
+    return replace(leaf, alpha=alpha, stalk=None if leaf.stalk is None else np.minimum(leaf.stalk, alpha))
 
 
 def _bitten(leaf: Specimen, random: Generator) -> Specimen:
@@ -121,6 +127,18 @@ def _notched(leaf: Specimen, random: Generator) -> Specimen:
         bite = blob(random, (inner + opening) * across, opening * _breadth(leaf), 0.3)
         fill(gone, leaf.midrib[at] + (wedge if random.random() < 0.5 else bite))
     return _without(leaf, gone / np.float32(255))
+
+
+def _stalk_shortened(leaf: Specimen, random: Generator) -> Specimen:
+    if leaf.stalk is None or leaf.stalk.max() < 128:
+        return leaf
+    from_blade = cv2.distanceTransform(
+        (cv2.subtract(leaf.alpha, cv2.dilate(leaf.stalk, None)) < 128).astype(np.uint8), cv2.DIST_L2, 3
+    )
+    kept = random.choice([0, 0, random.uniform(0.15, 0.7)]) * from_blade[leaf.stalk > 127].max()
+    gone = (from_blade > max(kept, 1)) & (cv2.dilate(leaf.stalk, None, iterations=2) > 0)
+    shorter = _without(leaf, gone.astype(np.float32))
+    return shorter if kept else replace(shorter, stalk=np.zeros_like(leaf.stalk))
 
 
 def _halved(leaf: Specimen, random: Generator) -> Specimen:
@@ -149,18 +167,20 @@ def _bent(leaf: Specimen, random: Generator) -> Specimen:
         leaf,
         rgb=cv2.remap(leaf.rgb, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
         alpha=cv2.remap(leaf.alpha, columns, rows, cv2.INTER_LINEAR),
+        stalk=None if leaf.stalk is None else cv2.remap(leaf.stalk, columns, rows, cv2.INTER_LINEAR),
         midrib=None if leaf.midrib is None else leaf.midrib + np.outer(offset(leaf.midrib[:, 1]), (1, 0)),
     )
 
 
 CHANGES = {
+    _stalk_shortened: 0.35,
     _recoloured: 0.45,
-    _pale_margin: 0.11,
-    _lesions: 0.2,
+    _pale_margin: 0.17,
+    _lesions: 0.32,
     _curled: 0.2,
     _gloss: 0.14,
     _bitten: 0.15,
-    _notched: 0.07,
+    _notched: 0.1,
     _halved: 0.04,
     _bent: 0.12,
 }

@@ -1,8 +1,9 @@
-"""Drawn leaves of every build.
+"""Drawn leaves of every build, whose stalk and midrib are known exactly.
 
 A sketch has its base at (0, 0) and its apex at (0, 1).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -87,7 +88,12 @@ def pinnate(random: Generator, half_width: float | None = None) -> Sketch:
     slope = random.uniform(0.3, 1.6)
     for start in np.linspace(0.02, 0.88, random.integers(4, 13)):
         veins += [_ray((0, start), (side * half_width, start + slope * half_width)) for side in (-1, 1)]
-    return Sketch([_toothed(np.vstack([right, left[::-1]]), random)], veins)
+    sketch = Sketch([_toothed(np.vstack([right, left[::-1]]), random)], veins)
+    if random.random() < 0.16:  # a drip tip, which tapers as no stalk does
+        reach, root = random.uniform(1.1, 1.45), min(random.uniform(0.03, 0.08), half_width / 3)
+        sketch.blades.append(np.array([(-root, 0.9), (0, reach), (root, 0.9)]))
+        sketch.midrib *= reach
+    return sketch
 
 
 def palmate(random: Generator) -> Sketch:
@@ -113,6 +119,16 @@ def palmate(random: Generator) -> Sketch:
     return Sketch([_toothed(np.vstack([right, right[::-1] * (-1, 1)]), random)], veins, stalked=0.5)
 
 
+def fan(random: Generator) -> Sketch:
+    """As a ginkgo's, or a tulip tree's with its blunt end."""
+    angles = np.linspace(-1, 1, 121) * random.uniform(0.5, 1.7)
+    notch = 1 - random.uniform(0, 0.4) * np.exp(-np.abs(angles) / log_uniform(random, 0.03, 0.4))
+    waves = 1 + random.uniform(0, 0.12) * np.cos(angles * random.uniform(4, 14)) ** 2
+    rim = np.column_stack([np.sin(angles), np.cos(angles)]) * (notch * waves / (notch * waves)[60])[:, None]
+    veins = [STRAIGHT, *(_ray((0, 0), end) for end in rim[:: random.choice([6, 30])])]
+    return Sketch([np.vstack([_ray((0, 0), rim[0]), rim, _ray(rim[-1], (0, 0))])], veins)
+
+
 def compound(random: Generator) -> Sketch:
     leaflet = pinnate(random, random.uniform(0.1, 0.33))
     thickness = random.uniform(0.006, 0.016)
@@ -130,7 +146,7 @@ def compound(random: Generator) -> Sketch:
     gap = random.choice([0, random.uniform(0, 0.15)])
     sketch = Sketch([_band(STRAIGHT * max(places[-1][0], 0.02), thickness)], [STRAIGHT], stalked=0.85)
     for level, angle, length in places:
-        shapes = [*leaflet.blades, _band(STRAIGHT * 0.4 - (0, gap), thickness / length), *leaflet.veins]
+        shapes = [leaflet.blades[0], _band(STRAIGHT * 0.4 - (0, gap), thickness / length), *leaflet.veins]
         placed = [turned((each + gap * UP) * length / (1 + gap), angle) + level * UP for each in shapes]
         sketch.blades += placed[:2]
         sketch.veins += placed[2:]
@@ -148,7 +164,7 @@ def linear(random: Generator) -> Sketch:
 
 def piece(random: Generator) -> Sketch:
     """A strip, square or disk that was cut from a leaf."""
-    width = random.choice([1, 1, log_uniform(random, 0.04, 0.55), log_uniform(random, 0.04, 0.55)])
+    width = random.choice([1, 1, log_uniform(random, 0.04, 0.6), log_uniform(random, 0.04, 0.6)])
     outline = _band(STRAIGHT, width)
     if width == 1 and random.random() < 0.4:
         angles = np.linspace(0, 2 * np.pi, 80)
@@ -157,7 +173,7 @@ def piece(random: Generator) -> Sketch:
     return Sketch([outline], veins, STRAIGHT if width < 1 else NO_AXIS, stalked=0, is_piece=True)
 
 
-BUILDS = {pinnate: 0.42, palmate: 0.18, compound: 0.15, linear: 0.13, piece: 0.12}
+BUILDS = {pinnate: 0.39, palmate: 0.18, fan: 0.03, compound: 0.15, linear: 0.13, piece: 0.12}
 
 
 def _petiole(random: Generator) -> Floats:
@@ -169,8 +185,8 @@ def _petiole(random: Generator) -> Floats:
     return _band(line, min(log_uniform(random, 0.008, 0.04), length / 3) * swelling)
 
 
-def drawn_leaf(random: Generator) -> Specimen:
-    build = random.choice(list(BUILDS), p=list(BUILDS.values()))
+def drawn_leaf(random: Generator, build: Callable[[Generator], Sketch] | None = None) -> Specimen:
+    build = build or random.choice(list(BUILDS), p=list(BUILDS.values()))
     sketch = build(random)
     petioles = [_petiole(random)] if random.random() < sketch.stalked else []
     bend = random.normal(0, 1.1 if build is linear else 0.25) * (
@@ -198,10 +214,10 @@ def drawn_leaf(random: Generator) -> Specimen:
 
     blade = covered(sketch.blades)
     stalk = cv2.subtract(covered(petioles), blade)
-    is_flat = random.random() < 0.35
+    is_flat = random.random() < (0.55 if sketch.is_piece else 0.4)
     colour = leaf_colour(random)
     if sketch.is_piece and (is_flat or not sketch.veins):  # in other colours it is a coin or a scale
-        colour = hsv(random, (62, 135), (0.35, 1), (0.25, 0.9))
+        colour = hsv(random, (62, 135), (0.35, 1), (0.25, 1))
     rgb = flat(blade.shape, colour)
     if not is_flat:
         vein = (colour * random.choice([0.7, 1.25, 1.5]) + random.uniform(0, 25)).clip(0, 255)
@@ -212,4 +228,5 @@ def drawn_leaf(random: Generator) -> Specimen:
     if random.random() < 0.5:
         rgb = mixed(rgb, hsv(random, (-10, 90), (0.15, 0.7), (0.3, 0.8)), stalk / np.float32(255))
     midrib = placed(sketch.midrib) if len(sketch.midrib) else NO_AXIS
-    return Specimen(rgb, cv2.add(blade, stalk), midrib)
+    from_base = bool(petioles) or build in (palmate, fan, compound) or (build is pinnate and not is_flat)
+    return Specimen(rgb, cv2.add(blade, stalk), stalk, midrib, from_base)

@@ -1,5 +1,6 @@
-"""Choosing real pictures, and labelling their leaves where two ways of finding them agree."""
+"""Choosing real pictures, and labelling them with the networks in the package, where a threshold agrees."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -7,18 +8,23 @@ import numpy as np
 
 from leafid.core.arrays import Mask, Rgb
 from leafid.core.errors import NoLeafError
+from leafid.traits.axes import find_axes
+from leafid.traits.outline import pixel_chains
+from leafid.traits.shape import blade_of
 from leafid.vision.decode.decoder import decode
 from leafid.vision.decode.resize import resize, shrink
 from leafid.vision.masks import depth, filled, largest_part, outlines
 from leafid.vision.scene import Scene
+from leafid.vision.segment.anatomy import find_anatomy
 from leafid.vision.segment.em import em_mask
 from leafid.vision.views import Subject
 from training.material import Example, first_of_each, list_pictures, name_key
 from training.runner import StepRunner
 from training.segmenter.photos import MaskedPhoto, Material, as_jpeg, as_png
+from training.segmenter.symmetry import label_midrib
 from training.sets import MASKED, SCORED_ONLY, SHEETS, STRANGERS, TREES
 
-PER_SPECIES = 12
+PER_SPECIES = 14
 """In each set."""
 PHOTO_SIDE, THICKET_SIDE = 600, 288
 """Pixels."""
@@ -78,13 +84,27 @@ def _labelled(picture: Example) -> MaskedPhoto | None:
         leaf = scene.leaf()
     except NoLeafError:
         return None
+    if not scene.is_plain or leaf.among > 1:
+        return None
     rgb = shrink(scene.rgb, PHOTO_SIDE)
     mask = leaf.mask_at(rgb.shape[1::-1])
+    if not mask.any() or not _is_confirmed(rgb, mask):
+        return None
+    anatomy = find_anatomy(rgb, mask)
+    photo = MaskedPhoto(as_jpeg(rgb), as_png(2 * mask - anatomy.blade))
+    if leaf.touches_frame or anatomy.several or len(outlines(mask)) > 1:
+        return photo
+    solid = filled(mask, outlines(anatomy.blade))
+    petiole = find_axes(anatomy, blade_of(pixel_chains(solid)), solid).petiole
+    return replace(
+        photo, single=True, midrib=label_midrib(rgb, solid, None if petiole is None else petiole[0])
+    )
+
+
+def _is_confirmed(rgb: Rgb, mask: Mask) -> bool:
+    others = (find(rgb) for find in (_greenest, em_mask))
     is_thin = depth(mask).max() < THIN * max(mask.shape)
-    others = (_greenest(rgb), em_mask(rgb)) if scene.is_plain else (_greenest(rgb),)
-    agreed = any(np.sum(mask & other) > AGREEMENT * np.sum(mask | other) for other in others)
-    trusted = leaf.among == 1 and (agreed or (is_thin and scene.is_plain))
-    return MaskedPhoto(as_jpeg(rgb), as_png(mask)) if trusted and mask.any() else None
+    return is_thin or any(np.sum(mask & other) > AGREEMENT * np.sum(mask | other) for other in others)
 
 
 def _greenest(rgb: Rgb) -> Mask:

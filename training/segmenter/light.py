@@ -20,14 +20,12 @@ class Light:
     @classmethod
     def any(cls, random: Generator, size: float) -> "Light":
         """For leaves of this length in pixels."""
-        darkness = random.choice(
-            [0, 0, random.uniform(0.1, 0.5), random.uniform(0.1, 0.5), random.uniform(0.4, 0.92)]
-        )
+        darkness = random.choice([0, random.uniform(0.1, 0.55), random.uniform(0.5, 0.95)], p=[0.3, 0.3, 0.4])
         distance = min(size, 300) * log_uniform(random, 0.01, 0.12)
         return cls(
             darkness,
             turned(np.array([distance, 0]), random.uniform(0, 7)),
-            0.4 + distance * log_uniform(random, 0.04, 0.8),
+            0.4 + distance * log_uniform(random, 0.08, 0.9),
         )
 
     @property
@@ -46,14 +44,14 @@ class Light:
         )
         # The backdrop and the leaf light the shadow in their own colours.
         ground = np.array(cv2.mean(rgb)[:3]) + 20
-        tint = (ground.mean() / ground) ** random.uniform(0, 0.8) * random.uniform(0.92, 1.08, 3)
+        tint = (ground.mean() / ground) ** random.uniform(-0.2, 0.8) * random.uniform(0.92, 1.08, 3)
         return lit(rgb, cv2.merge([(1 - shadow).clip(0.02) ** np.float32(power) for power in tint]))
 
 
 def photographed(rgb: Rgb, random: Generator) -> Rgb:
     """A square picture in other light, through another camera."""
     size = len(rgb)
-    if random.random() < 0.55:
+    if random.random() < 0.45:
         light = np.exp(random.uniform(0, 0.3) * noise(random, rgb.shape, size * random.uniform(0.6, 2)))
         if random.random() < 0.3:  # the photographer's shadow
             outline = blob(random, random.uniform(0, size, 2), size * random.uniform(0.3, 0.7), 0.4)
@@ -63,7 +61,7 @@ def photographed(rgb: Rgb, random: Generator) -> Rgb:
         rgb = lit(rgb, light / light.max() ** 0.7)
         cast = np.exp(random.normal(0, 0.07, 3)) * random.choice([1, random.uniform(0.4, 1.15)])
         rgb = cv2.transform(rgb, np.diag(cast))
-    if random.random() < 0.1:
+    if random.random() < 0.07:
         rgb = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     blur = random.choice([0, 0, random.uniform(0.4, 1.2)])
     rgb = cv2.GaussianBlur(rgb, (0, 0), blur) if blur else rgb

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-INPUTS, OUTPUTS = 3, 4
 WIDTHS = (16, 32, 48, 80, 112)
 """Channels at half the size, a quarter, and so on. onnxruntime is fastest with multiples of 16."""
 BLOCKS = (0, 1, 2, 2, 3)
@@ -18,7 +17,8 @@ BLOCKS = (0, 1, 2, 2, 3)
 def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
     padding = (kernel - 1) // 2
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm2d(outputs)
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
+        nn.BatchNorm2d(outputs, momentum=0.02),
     )
 
 
@@ -32,17 +32,18 @@ class Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """From n × 3 × height × width levels of 0 to 255 to logits. The sides are multiples of 32."""
+    """From n × inputs × height × width levels of 0 to 255 to logits. The sides are multiples of 32."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
+        self.inputs, self.outputs = inputs, outputs
         self.down = nn.ModuleList(
             nn.Sequential(
-                _convolution(before, width, 4 if before == INPUTS else 3, 2),
+                _convolution(before, width, 4 if before == inputs else 3, 2),
                 nn.ReLU(),
                 *(Residual(width) for _ in range(blocks)),
             )
-            for before, width, blocks in zip((INPUTS, *WIDTHS), WIDTHS, BLOCKS, strict=False)
+            for before, width, blocks in zip((inputs, *WIDTHS), WIDTHS, BLOCKS, strict=False)
         )
         deepest = WIDTHS[-1]
         self.context = nn.Sequential(
@@ -51,7 +52,7 @@ class UNet(nn.Module):
         self.bottom = Residual(deepest)
         self.narrow = nn.ModuleList(_convolution(wide, narrow, 1) for narrow, wide in pairwise(WIDTHS))
         self.up = nn.ModuleList(Residual(width) for width in WIDTHS[:-1])
-        self.head = nn.Conv2d(WIDTHS[0], 4 * OUTPUTS, 1)
+        self.head = nn.Conv2d(WIDTHS[0], 4 * outputs, 1)
 
     def forward(self, levels: Tensor) -> Tensor:
         features, skipped = (levels - 127.5) / 64, []
@@ -72,7 +73,7 @@ def export(network: UNet, path: Path) -> None:
     sides = {2: "height", 3: "width"}
     torch.onnx.export(
         whole,
-        torch.zeros(1, INPUTS, 64, 64),
+        torch.zeros(1, network.inputs, 64, 64),
         path,
         input_names=["levels"],
         output_names=["maps"],

@@ -1,23 +1,28 @@
-"""Real pictures as the network learns from them, small enough to be kept in one file."""
+"""Real pictures as the networks learn from them, small enough to be kept in one file."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from leafid.core.arrays import Bytes, Mask, Rgb
+from leafid.core.arrays import Bytes, Floats, Mask, Rgb
 
+BLADE, STALK = 1, 2
 JPEG_QUALITY = 85
 
 
 @dataclass(frozen=True)
 class MaskedPhoto:
     jpeg: bytes
-    mask: bytes
-    """A PNG."""
+    parts: bytes
+    """A PNG of 0, BLADE and STALK."""
+    single: bool = False
+    """Whether it is one whole leaf whose stalk, or lack of one, is known."""
+    midrib: Floats | None = None
+    """n × 2, as x and y, where it is known. With a stalk, it starts at the base."""
 
-    def pixels(self) -> tuple[Rgb, Mask]:
-        return decoded(self.jpeg), decoded(self.mask)
+    def pixels(self) -> tuple[Rgb, Bytes]:
+        return decoded(self.jpeg), decoded(self.parts)
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,8 @@ def as_jpeg(rgb: Rgb) -> bytes:
     return cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
-def as_png(mask: Mask) -> bytes:
-    return cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1].tobytes()
+def as_png(parts: Mask) -> bytes:
+    return cv2.imencode(".png", parts, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1].tobytes()
 
 
 def decoded(data: bytes) -> Bytes:

@@ -1,6 +1,7 @@
 """What lies beside leaves and is none: rulers, labels, coins, charts, pens and hands."""
 
 import string
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -69,7 +70,7 @@ def _label_colour(random: Generator) -> Floats:
         hsv(random, (50, 150), (0.25, 0.9), (0.4, 1)),
     )
     return (paper_colour(random), manila, leafy, any_colour(random))[
-        random.choice(4, p=[0.35, 0.2, 0.25, 0.2])
+        random.choice(4, p=[0.56, 0.2, 0.09, 0.15])
     ]
 
 
@@ -94,7 +95,7 @@ def label(random: Generator) -> Specimen:
     if random.random() < 0.06:
         bars = cv2.resize(random.integers(0, 2, (1, 60), np.uint8), (SIDE - 40, 1), interpolation=0)[0]
         strokes[8 : len(strokes) * 2 // 3, 20:-20][:, bars > 0] = 255
-    elif random.random() < 0.94:
+    elif colour.argmax() == 1 or random.random() < 0.8:  # blank and green is a piece of leaf
         write(strokes, random, 255)
     rgb = mixed(flat(strokes.shape, colour), ink, strokes / np.float32(255) * random.uniform(0.55, 1))
     if random.random() < 0.4:
@@ -158,7 +159,7 @@ def coin(random: Generator) -> Specimen:
     """Or a washer, or a dot."""
     copper, silver = (
         hsv(random, (12, 48), (0.35, 0.8), (0.4, 0.9)),
-        hsv(random, (0, 360), (0, 0.14), (0.05, 0.85)),
+        hsv(random, (0, 60) if random.random() < 0.5 else (0, 360), (0, 0.25), (0.05, 0.9)),
     )
     colour = copper if random.random() < 0.5 else silver
     radius = SIDE // 4
@@ -170,11 +171,12 @@ def coin(random: Generator) -> Specimen:
         cv2.circle(rgb, (radius + 1,) * 2, radius - 4, (0.7 * colour).tolist(), 2)
         write(rgb[20:-20, 20:-20], random, colour * random.uniform(0.6, 0.9))
         rgb = lit(
-            rgb, np.exp(sum(random.uniform(0, 0.15) * noise(random, alpha.shape, each) for each in (5, 50)))
+            rgb,
+            np.exp(sum(random.uniform(0, 0.2) * noise(random, alpha.shape, each) for each in (5, 15, 50))),
         )
-    if random.random() < 0.2:
+    if random.random() < 0.3:
         cv2.circle(
-            alpha, (radius + 1,) * 2, int(radius * random.uniform(0.2, 0.7)), 0, cv2.FILLED, cv2.LINE_AA
+            alpha, (radius + 1,) * 2, int(radius * random.uniform(0.12, 0.6)), 0, cv2.FILLED, cv2.LINE_AA
         )
     return _solid(rgb, alpha)
 
@@ -219,16 +221,20 @@ def hand(random: Generator) -> Specimen:
 
 
 def tape(random: Generator) -> Specimen:
-    strip = _solid(flat((int(SIDE * random.uniform(0.06, 0.3)), SIDE), paper_colour(random)))
+    strip = _solid(flat((int(SIDE * log_uniform(random, 0.04, 0.3)), SIDE), paper_colour(random)))
     return _solid(strip.rgb, (strip.alpha * random.uniform(0.8, 1)).astype(np.uint8))
 
 
 KINDS = {
     # Its share, and the range of its length as a share of the scene's.
     ruler: (0.3, 0.35, 1.4),
-    chart: (0.15, 0.15, 0.9),
-    coin: (0.2, 0.025, 0.25),
-    swatch: (0.1, 0.04, 0.5),
-    pen: (0.1, 0.3, 0.8),
-    hand: (0.15, 0.6, 1.4),
+    chart: (0.16, 0.15, 0.9),
+    coin: (0.26, 0.025, 0.25),
+    swatch: (0.14, 0.04, 0.5),
+    pen: (0.06, 0.3, 0.8),
+    hand: (0.08, 0.6, 1.4),
 }
+
+
+def any_kind(random: Generator) -> Callable[[Generator], Specimen]:
+    return random.choice(list(KINDS), p=[each[0] for each in KINDS.values()])

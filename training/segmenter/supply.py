@@ -7,17 +7,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from leafid.core.arrays import Mask, Rgb
+from leafid.core.arrays import Bytes, Mask, Rgb
 from training.segmenter.blemishes import varied
-from training.segmenter.drawn import drawn_leaf
-from training.segmenter.photos import MaskedPhoto, Material, decoded
+from training.segmenter.drawn import drawn_leaf, piece
+from training.segmenter.photos import Material, decoded
 from training.segmenter.specimens import Specimen, cut_out
 from training.segmenter.strays import strokes_of
 
-DRAWN = 0.25
+DRAWN = 0.42
 """The share of drawn leaves."""
-STOCK, FRESH = 300, 0.15
-"""Leaves are slow to make, so this many are kept and used again, and only this share is new."""
+STOCK = 300
+"""Leaves are slow to make, so this many are kept and used again."""
 MIN_LENGTH = 70
 """Pixels. A smaller leaf is too blurred to be pasted."""
 PIECE = (50, 90)
@@ -26,11 +26,16 @@ MIN_LETTERS = 10
 
 
 class Supply:
-    def __init__(self, material: Material) -> None:
-        self._material = material
+    def __init__(self, material: Material, *, fresh: float) -> None:
+        """`fresh` is the share of the leaves that are newly made."""
+        self._material, self._fresh = material, fresh
         self._stock: dict[bool, list[Specimen]] = {False: [], True: []}
         self._decoded, self._cut_out = cache(decoded), cache(lambda number: cut_out(material.leaves[number]))
-        self._whole = [number for number, photo in enumerate(material.leaves) if _can_be_pasted(photo)]
+        parts = (decoded(photo.parts) for photo in material.leaves)
+        sides, lengths = np.array([(max(each.shape), max(cv2.boundingRect(each)[2:])) for each in parts]).T
+        lengths = np.sqrt(lengths) * (lengths >= MIN_LENGTH)
+        # Sharper pictures are drawn more often.
+        self._photo_odds, self._leaf_odds = sides / sides.sum(), lengths / lengths.sum()
         self._sheets = [sheet.pixels() for sheet in material.sheets]
         self._labels = [piece for sheet in self._sheets for piece in _written_pieces(*sheet)]
         self.textures = [decoded(each) for each in material.textures]
@@ -38,18 +43,20 @@ class Supply:
     def leaf(self, random: Generator, *, real: bool = False) -> Specimen:
         real = real or random.random() > DRAWN
         stock = self._stock[real]
-        if len(stock) > 10 and random.random() > FRESH:
+        if len(stock) > 10 and random.random() > self._fresh:
             return stock[random.integers(len(stock))]
-        stock.append(
-            varied(self._cut_out(random.choice(self._whole)) if real else drawn_leaf(random), random)
-        )
+        number = random.choice(len(self._leaf_odds), p=self._leaf_odds)
+        stock.append(varied(self._cut_out(number) if real else drawn_leaf(random), random))
         del stock[:-STOCK]
         return stock[-1]
 
-    def photo(self, random: Generator) -> tuple[Rgb, Mask]:
-        return self._material.leaves[random.integers(len(self._material.leaves))].pixels()
+    def cut_piece(self, random: Generator) -> Specimen:
+        return varied(drawn_leaf(random, piece), random)
 
-    def sheet(self, random: Generator) -> tuple[Rgb, Mask]:
+    def photo(self, random: Generator) -> tuple[Rgb, Bytes]:
+        return self._material.leaves[random.choice(len(self._photo_odds), p=self._photo_odds)].pixels()
+
+    def sheet(self, random: Generator) -> tuple[Rgb, Bytes]:
         return self._sheets[random.integers(len(self._sheets))]
 
     def real_label(self, random: Generator) -> Rgb:
@@ -57,10 +64,6 @@ class Supply:
 
     def thicket(self, random: Generator) -> Rgb:
         return self._decoded(self._material.thickets[random.integers(len(self._material.thickets))])
-
-
-def _can_be_pasted(photo: MaskedPhoto) -> bool:
-    return max(cv2.boundingRect(decoded(photo.mask))[2:]) >= MIN_LENGTH
 
 
 def _written_pieces(rgb: Rgb, plant: Mask) -> Iterator[Rgb]:

@@ -11,13 +11,15 @@ from typer import Exit, Option
 from leafid.cli.options import Photos, Workers
 from leafid.cli.progress import progress_bar
 from leafid.core.errors import InputError
-from leafid.core.measuring import BAR_MM, Flag, MeasureOptions
+from leafid.core.measuring import BAR_MM, Flag, MeasureOptions, Page
 from leafid.core.outputs import whole_file
 
 ADVICE = {
-    Flag.TOUCHING: "may be two leaves or more; check them with --overlays",
+    Flag.TOUCHING: "touch another leaf or object, and may be partly hidden; check them with --overlays",
     Flag.CUT_OFF: "reach the edge of the frame, so their size may be too small",
     Flag.UNCLEAR_EDGE: "lie on a mixed backdrop, so their outline may be wrong; check them with --overlays",
+    Flag.DOUBTFUL: "may be no leaves; check them with --overlays",
+    Flag.NOT_A_LEAF: "are other objects, measured for --all-objects",
     Flag.LOW_RESOLUTION: "have too few pixels for a close measurement",
     Flag.USER_MASK: "were measured in your masks",
     Flag.MARKERS_UNUSABLE: "lie on a marker sheet that is bent or partly hidden, which gives no scale",
@@ -46,6 +48,9 @@ def measure(
     paper: Annotated[
         bool, Option("--paper", help="Preprocess as Lakshika and Talagala: a 55×55 blur")
     ] = False,
+    all_objects: Annotated[
+        bool, Option("--all-objects", help="Also measure what is no leaf, such as paper shapes")
+    ] = False,
     workers: Workers = None,
 ) -> None:
     """Measure leaves: a CSV row of traits for each.
@@ -63,6 +68,7 @@ def measure(
         px_per_mm=px_per_mm,
         bar_mm=bar_mm,
         paper=paper,
+        all_objects=all_objects,
         overlay=bool(overlays),
         keep_mask=bool(save_masks),
     )
@@ -73,12 +79,15 @@ def measure(
         folder.mkdir(parents=True, exist_ok=True)
     units: Counter[str] = Counter()
     flags: Counter[str] = Counter()
+    left_out = 0
 
     def table() -> Iterator[list[object]]:
+        nonlocal left_out
         with progress_bar(len(jobs), "file") as advance:
             for job, pages in measure_jobs(jobs, options, advance, workers=workers):
                 if isinstance(pages, list):
                     write_pictures(job.name, pages, overlays=overlays, masks=save_masks)
+                    left_out += sum(page.left_out for page in pages if isinstance(page, Page))
                 for row in rows(job.name, pages):
                     units[str(row["unit"] or "error")] += 1
                     flags.update(str(row["flags"]).split(";"))
@@ -89,12 +98,16 @@ def measure(
             write_csv(stream, COLUMNS, table())
     else:
         write_csv(sys.stdout, COLUMNS, table())
-    _report(len(jobs), units, flags)
+    _report(len(jobs), units, flags, left_out)
     raise Exit(0 if units["mm"] + units["px"] else 1)
 
 
-def _report(files: int, units: Counter[str], flags: Counter[str]) -> None:
+def _report(files: int, units: Counter[str], flags: Counter[str], left_out: int) -> None:
     lines = [f"Files: {files}. Leaves in millimetres: {units['mm']}. Leaves in pixels only: {units['px']}."]
+    if left_out:
+        lines.append(
+            f"Other objects left out: {left_out}. --overlays shows them, --all-objects measures them."
+        )
     if units["error"]:
         lines.append(f"Files or pages not measured: {units['error']}. The error column says why.")
     lines += [f"Flagged {flag}: {flags[flag]}. They {ADVICE[flag]}." for flag in Flag if flags[flag]]

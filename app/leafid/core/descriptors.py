@@ -8,7 +8,7 @@ VERSIONS = {Method.HISTOGRAMS: "histograms-2", Method.COMBINED: "combined-3"}
 """Raise one whenever a change gives a picture other bytes. Stored libraries are then described again."""
 
 INTERIM_VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-1"}
-"""What serves while that goes on: the same kind of bytes, but a cut-out comes without its picture."""
+"""What serves while that goes on: cut-outs with a slightly different edge, and without their picture."""
 
 DEFAULT_SHAPE_WEIGHT = 0.7
 

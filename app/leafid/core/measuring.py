@@ -28,6 +28,8 @@ class Flag(StrEnum):
     TOUCHING = "touching"
     CUT_OFF = "cut_off"
     UNCLEAR_EDGE = "unclear_edge"
+    DOUBTFUL = "doubtful"
+    NOT_A_LEAF = "not_a_leaf"
     LOW_RESOLUTION = "low_resolution"
     USER_MASK = "user_mask"
     MARKERS_UNUSABLE = "markers_unusable"
@@ -43,6 +45,8 @@ class MeasureOptions:
     """How long the marker sheet's bar came out of the printer."""
     paper: bool = False
     """The preprocessing of Lakshika and Talagala in place of ours."""
+    all_objects: bool = False
+    """Also measure what is no leaf."""
     crop: Box | None = None
     """The part of the upright picture to measure."""
     overlay: bool = False
@@ -74,12 +78,14 @@ class LeafTraits:
     number: int
     flags: tuple[Flag, ...]
     traits: dict[str, float | None]
-    """By their columns in `leafid.traits.catalogue`. Those in millimetres are None without a scale."""
+    """By their columns in `leafid.traits.catalogue`. None is what could not be measured."""
 
 
 @dataclass(frozen=True)
 class Page:
     leaves: list[LeafTraits]
+    left_out: int
+    """How many objects are no leaf, and have no row."""
     scale_source: ScaleSource
     mm_per_px: float | None
     overlay: bytes | None

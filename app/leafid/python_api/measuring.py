@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from leafid.core.errors import InputError
 from leafid.core.measuring import BAR_MM, MeasureOptions
 from leafid.core.settings import load_settings
-from leafid.core.types import MethodName
+from leafid.core.types import Box, MethodName
 from leafid.python_api.images import ImageSource, file_bytes, is_one, listed, path_of
 from leafid.service.measure.files import MeasureJob, measure_jobs, plan
 from leafid.service.measure.pages import measure_upload, rows
@@ -32,6 +32,8 @@ def measure(
     px_per_mm: float | None = None,
     bar_mm: float = BAR_MM,
     paper: bool = False,
+    all_objects: bool = False,
+    crop: tuple[float, float, float, float] | None = None,
     mask: ImageSource | None = None,
     workers: int | None = None,
 ) -> "pd.DataFrame":
@@ -39,10 +41,18 @@ def measure(
 
     `images` is a picture, a folder, or a list of pictures. One picture without a leaf raises its error. Of
     several, one that fails gets a row with its `error`. `mask` is one picture's mask, or a folder of masks.
+    `crop` is left, top, right and bottom in pixels.
     """
     from leafid.service.measure.frame import as_frame  # `segment` does without pandas
 
-    options = MeasureOptions(dpi=dpi, px_per_mm=px_per_mm, bar_mm=bar_mm, paper=paper)
+    options = MeasureOptions(
+        dpi=dpi,
+        px_per_mm=px_per_mm,
+        bar_mm=bar_mm,
+        paper=paper,
+        all_objects=all_objects,
+        crop=Box(*crop) if crop else None,
+    )
     workers = load_settings(workers=workers).workers
     sources, path, masks = listed(images), path_of(images), path_of(mask)
     if is_one(images) and not any(each and each.is_dir() for each in (path, masks)):
@@ -69,7 +79,7 @@ def _numbered_job(number: int, source: ImageSource) -> MeasureJob:
 def segment(image: ImageSource, *, method: MethodName | None = None) -> list[NDArray[np.bool_]]:
     """A height × width mask for each leaf in the upright picture, stalk included, the main one first.
 
-    `histograms` needs a plain backdrop and no model. The default is LEAFID_METHOD.
+    `histograms` needs no download, and is poorer among foliage. The default is LEAFID_METHOD.
     """
     data = file_bytes(image)
     embedder = _embedder(model_for(load_settings(method=method), [SMALL]))

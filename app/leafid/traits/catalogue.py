@@ -82,14 +82,16 @@ _BLADE = (
     _size(
         "blade_length",
         "px",
-        "From where the petiole joins the blade to the apex; without a petiole, the extent of the long axis",
+        "Along the midrib's curve, from the base to the apex; empty if no midrib is found",
         None,
     ),
-    _size("blade_width", "px", "Extent of the blade at a right angle to blade_length", None),
-    _size("petiole_length", "px", "Length of the stalk along its curve; 0 if there is none", None),
+    _size("blade_width", "px", "Extent of the blade across the midrib; empty without one", None),
+    _size("petiole_length", "px", "Length of the stalk along its curve; empty if none is seen", None),
     _size("area_without_holes", "px²", "area − hole_area", None),
     _size("hole_area", "px²", "Area of the backdrop that the blade encloses", None),
 )
+AXIS_TRAITS = ("blade_length", "blade_width", "petiole_length")
+"""These are empty where their line is not found."""
 
 _TEXTURE = tuple(
     Trait(f"texture_{name}", "texture", unit, formula, column)

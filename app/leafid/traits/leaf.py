@@ -1,17 +1,16 @@
 """All traits of one cut-out leaf."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from leafid.traits.catalogue import TRAITS
-from leafid.traits.cutout.crops import LeafCrop
-from leafid.traits.cutout.edges import without_specks
-from leafid.traits.cutout.parts import find_parts
-from leafid.traits.outline import Doubles, pixel_chains, steps, true_edge
-from leafid.traits.shape import blade_axes, blade_of, outline_traits, shape_traits
+from leafid.core.measuring import Flag
+from leafid.traits.axes import Axes, find_axes
+from leafid.traits.catalogue import AXIS_TRAITS, TRAITS
+from leafid.traits.crops import LeafCrop
+from leafid.traits.outline import Doubles, length_of, pixel_chains, true_edge
+from leafid.traits.shape import blade_of, outline_traits, shape_traits
 from leafid.traits.surface import colour_traits, texture_traits
 from leafid.vision.masks import filled, outlines
 
@@ -23,33 +22,34 @@ DETAIL = 1 / 1000
 class LeafGeometry:
     """A measured leaf. Sizes and points are in pixels of the view."""
 
-    traits: dict[str, float]
+    traits: dict[str, float | None]
+    centre: Doubles
+    size: tuple[float, float]
+    """The blade's length and width."""
     outline: list[Doubles]
     holes: list[Doubles]
-    axes: tuple[Doubles, Doubles]
-    petiole: Doubles | None
+    axes: Axes
     silhouette: Doubles
     """Centres of the boundary pixels, stalk included."""
-    several: bool
-    clear: bool
+    flags: frozenset[Flag]
 
 
 def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     """Every trait of the catalogue, in pixels of the page. `paper` follows Lakshika and Talagala."""
     solid = filled(patch.mask, outlines(patch.mask))
-    parts = find_parts(solid)
     silhouette = chains = pixel_chains(solid)
-    if parts.stalk is not None:
-        solid = without_specks(solid & ~parts.stalk)
+    is_leaf = Flag.NOT_A_LEAF not in patch.flags
+    if is_leaf and patch.anatomy.blade is not patch.mask:
+        solid = filled(solid, outlines(patch.anatomy.blade))
         chains = pixel_chains(solid)
-    lamina = patch.mask & solid
 
     _, reach = cv2.minEnclosingCircle(np.vstack(chains)[::8].astype(np.float32))
     sigma = max(
         patch.zoom + 0.5, 2 * reach * DETAIL
     )  # at least enough for the stairs of the picture's pixels
     blade = blade_of(chains if paper else [true_edge(chain, sigma) for chain in chains])
-    length, width = blade_axes(blade, None if parts.petiole is None else parts.petiole[0])
+    axes = find_axes(patch.anatomy, blade, solid) if is_leaf else Axes()
+    lamina = patch.mask & solid
     hole_area = min(cv2.countNonZero(solid) - cv2.countNonZero(lamina), blade.area)
     holes = pixel_chains(solid - lamina) if hole_area else []
     del solid  # each mask of a large leaf takes tens of megabytes
@@ -58,21 +58,18 @@ def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
         **outline_traits(blade, paper=paper),
         **colour_traits(patch.rgb, lamina, blade, patch.zoom),
         **texture_traits(patch.rgb, lamina, blade, patch.zoom),
-        "blade_length": math.dist(*length),
-        "blade_width": math.dist(*width),
-        "petiole_length": 0 if parts.petiole is None else float(steps(parts.petiole)[:-1].sum()),
+        **{name: length_of(line) for name, line in zip(AXIS_TRAITS, axes, strict=True) if line is not None},
         "hole_area": hole_area,
         "area_without_holes": blade.area - hole_area,
     }
-    traits = {t.name: found[t.name] / patch.zoom**t.power for t in TRAITS if t.name in found}
-    traits["centre_x"], traits["centre_y"] = patch.to_view(blade.centre) + 0.5
+    traits = {t.name: found[t.name] / patch.zoom**t.power if t.name in found else None for t in TRAITS}
     return LeafGeometry(
         traits,
+        patch.to_view(blade.centre),
+        (found["length"] / patch.zoom, found["width"] / patch.zoom),
         [patch.to_view(ring) for ring in blade.rings],
         [patch.to_view(chain) for chain in holes],
-        (patch.to_view(length), patch.to_view(width)),
-        None if parts.petiole is None else patch.to_view(parts.petiole),
+        Axes(*(None if line is None else patch.to_view(line) for line in axes)),
         patch.to_view(np.vstack(silhouette)),
-        parts.several,
-        patch.clear,
+        patch.flags | {Flag.TOUCHING} if is_leaf and patch.anatomy.several else patch.flags,
     )

@@ -27,8 +27,8 @@ smallest rectangle around an angular or nearly round blade need not follow the m
 """,
     "blade": """
 Gaps enclosed by overlapping lobes or leaflets count as holes. The petiole of a compound leaf ends at the
-first leaflets. The apex is the point that lies furthest along the line from the petiole through the centroid.
-Without a petiole, a blade that is wider than long has its length and width exchanged.
+first leaflets. The midrib is found from the veins and the symmetry; a square or a disk has none. The width is
+the sum of the furthest distances from the midrib to each side.
 """,
     "texture": """
 Haralick's features, from mahotas. h is the co-occurrence matrix of neighbouring grey levels a and b, both on

@@ -46,6 +46,11 @@ def steps(ring: Doubles) -> Doubles:
     return np.asarray(np.hypot(*(np.roll(ring, -1, axis=0) - ring).T))
 
 
+def length_of(line: Doubles) -> float:
+    """Of an open line through n × 2 points."""
+    return float(steps(line)[:-1].sum())
+
+
 def evenly_spaced(rings: Sequence[Doubles], count: int) -> Doubles:
     """`count` points at equal distances along all the rings."""
     points = np.vstack([part for ring in rings for part in (ring, ring[:1])])

@@ -7,24 +7,32 @@ import numpy as np
 
 from leafid.core.arrays import Mask, Rgb
 from leafid.core.measuring import LeafTraits
-from leafid.traits.cutout.crops import LeafCrop
+from leafid.traits.crops import LeafCrop
 from leafid.traits.leaf import LeafGeometry
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import PageImage, stretch, transformed
 from leafid.vision.decode.resize import resize
+from leafid.vision.masks import hull_points
+from leafid.vision.segment.regions import Region
 from leafid.vision.thumbnails import jpeg
 
 MIN_SIDE, MAX_SIDE = 1000, 2400
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 OUTLINE, HOLE, PETIOLE = (213, 94, 0), (204, 121, 167), (0, 114, 178)
 LENGTH, WIDTH = (240, 228, 66), (86, 180, 233)
+LEFT_OUT = (0, 158, 115)
 MAX_SPELLED = 4
 """With more leaves, the names of flags would cover their neighbours' numbers."""
 _FRACTION_BITS = 4
 
 
-def draw(view: PageImage, figures: Sequence[LeafGeometry], leaves: Sequence[LeafTraits]) -> bytes:
-    """A JPEG of the view with each leaf's outline, holes, axes, petiole, number and flags."""
+def draw(
+    view: PageImage, figures: Sequence[LeafGeometry], leaves: Sequence[LeafTraits], left_out: Sequence[Region]
+) -> bytes:
+    """A JPEG of the view with each leaf's outline, holes, axes, petiole, number and flags.
+
+    What was left out is ringed and crossed.
+    """
     zoom = min(max(max(view.size), MIN_SIDE), MAX_SIDE) / max(view.size)
     size = max(1, round(view.size[0] * zoom)), max(1, round(view.size[1] * zoom))
     canvas, to_canvas, pen = resize(view.rgb, *size), stretch(view.size, size), round(max(size) / 1000)
@@ -36,9 +44,13 @@ def draw(view: PageImage, figures: Sequence[LeafGeometry], leaves: Sequence[Leaf
     for figure in figures:
         lines(figure.outline, OUTLINE, True, pen + 1)
         lines(figure.holes, HOLE, True, pen + 1)
-        lines(figure.axes[1:], WIDTH, False, pen + 1)
-        lines(figure.axes[:1], LENGTH, False, pen + 1)
-        lines([] if figure.petiole is None else [figure.petiole], PETIOLE, False, pen + 2)
+        for line, colour in zip(figure.axes, (LENGTH, WIDTH, PETIOLE), strict=True):
+            lines([] if line is None else [line], colour, False, pen + 1)
+    for region in left_out:
+        corner, far = np.reshape(region.box, (2, 2)) * view.size
+        ring = corner + (hull_points(region.mask) + 0.5) * (far - corner) / region.mask.shape[::-1] - 0.5
+        crossing = [ring[[along.argmin(), along.argmax()]] for along in (ring @ [(1, 1), (1, -1)]).T]
+        lines([ring, *crossing], LEFT_OUT, True, pen + 1)
     for figure, leaf in zip(figures, leaves, strict=True):
         x, y = figure.silhouette[figure.silhouette[:, 1].argmin()] * zoom
         own = [flag for flag in leaf.flags if flag not in view.flags]

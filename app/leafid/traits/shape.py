@@ -121,22 +121,3 @@ def _visits(gaps: Doubles, tolerance: float) -> int:
     """How often a closed curve comes within `tolerance`, having been twice as far away in between."""
     near = (gaps <= tolerance)[(gaps <= tolerance) | (gaps > 2 * tolerance)]
     return max(1, int(np.count_nonzero(near & ~np.roll(near, 1))))
-
-
-def blade_axes(blade: Blade, base: Doubles | None) -> tuple[Doubles, Doubles]:
-    """The ends of the blade's length and of its width, each 2 × 2, as x and y in pixels.
-
-    `base` is where the petiole joins it. Without one, the length follows the longer axis of the moments.
-    """
-    points = np.vstack(blade.rings)
-    if base is None or math.dist(base, blade.centre) < 1:
-        origin, along = blade.centre, blade.axes[0]
-        reach = (points - origin) @ along
-        length = origin + np.outer([reach.min(), reach.max()], along)
-    else:
-        apex = points[np.argmax(points @ (blade.centre - base))]
-        origin, along, length = base, (apex - base) / math.dist(apex, base), np.array([base, apex])
-    across = along[::-1] * (1, -1)
-    sides = (points - origin) @ across
-    level = ((points[[sides.argmin(), sides.argmax()]] - origin) @ along).mean()
-    return length, origin + level * along + np.outer([sides.min(), sides.max()], across)

@@ -1,5 +1,6 @@
 """Small operations on masks."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,7 +13,12 @@ from leafid.core.arrays import Bytes, Floats, Mask
 Labels = NDArray[np.int32]
 Points = NDArray[np.int32]
 """n × 2, as x and y."""
+Window = tuple[slice, slice]
+"""Rows and columns."""
 Plane = TypeVar("Plane", Bytes, Floats)
+
+MIN_PIECE = 0.005
+"""Of the largest piece's area. A smaller one is a speck."""
 
 
 def as_bytes(array: Any) -> Bytes:
@@ -84,3 +90,21 @@ def window(
 def grown(values: Plane, pixels: int) -> Plane:
     """The highest value within this many pixels across and down: for a mask, its dilation."""
     return np.asarray(cv2.dilate(values, np.ones((2 * pixels + 1,) * 2, np.uint8)), values.dtype)
+
+
+def without_specks(mask: Mask, share: float = MIN_PIECE) -> Mask:
+    """Clears, in place, the pieces that are under this share of the largest."""
+    pieces = outlines(mask)
+    areas = [cv2.contourArea(piece) for piece in pieces]
+    least = share * max(areas, default=0)
+    cv2.drawContours(
+        mask, [p for p, area in zip(pieces, areas, strict=True) if area < least], -1, 0, cv2.FILLED
+    )
+    return mask
+
+
+def window_around(rectangle: Iterable[int], margin: int, shape: tuple[int, ...]) -> Window:
+    """For left, top, width and height, with a margin as far as a picture of this shape has it."""
+    x, y, width, height = map(int, rectangle)
+    rows = slice(max(y - margin, 0), min(y + height + margin, shape[0]))
+    return rows, slice(max(x - margin, 0), min(x + width + margin, shape[1]))

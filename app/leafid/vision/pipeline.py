@@ -19,8 +19,8 @@ from leafid.vision.describe.pose import find_pose
 from leafid.vision.model.embedder import Embedder
 from leafid.vision.model.networks import PATCH
 from leafid.vision.scene import Scene
-from leafid.vision.segment.stalk import remove_stalk
-from leafid.vision.segment.survey import Cutout
+from leafid.vision.segment.anatomy import find_anatomy
+from leafid.vision.segment.cutouts import Cutout
 from leafid.vision.thumbnails import Outline, Thumbnails, outline_of, thumbnails_of
 from leafid.vision.views import DOUBTFUL_LEAF, choose_view, leaf_probability
 
@@ -44,7 +44,9 @@ class Description:
 class _Posed:
     def __init__(self, leaf: Cutout) -> None:
         self.leaf = leaf
-        self.blade = remove_stalk(leaf.mask)
+        anatomy = find_anatomy(leaf.rgb, leaf.mask)
+        self.blade = anatomy.blade
+        self.among = leaf.among + anatomy.several
         self.pose = find_pose(self.blade)
 
     def variants(self, names: Sequence[str]) -> dict[str, bytes]:
@@ -133,7 +135,7 @@ def describe(
         view=view,
         size=scene.photo.size,
         position=scene.photo.position,
-        leaves=used.among if used else 0,
+        leaves=shown.among if shown and used else 0,
         touches_frame=bool(used and used.touches_frame),
         outline=(outline_of(used, scene.photo.size) if used else []) if outline else None,
         thumbnails=thumbnails_of(scene.photo.rgb, leaf) if thumbnails else None,

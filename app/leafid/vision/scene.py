@@ -1,5 +1,6 @@
-"""One photo on its way through the pipeline: decoded and surveyed once, however many methods ask."""
+"""One photo on its way through the pipeline: decoded and mapped once, however many methods ask."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,24 +10,30 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from leafid.core.arrays import Mask, Rgb
+from leafid.core.arrays import Rgb
 from leafid.core.boxes import crop_within
 from leafid.core.errors import NoLeafError
 from leafid.core.types import Box
 from leafid.vision.decode.decoder import Decoder
-from leafid.vision.decode.resize import resize, shrink
-from leafid.vision.masks import frame_contact
+from leafid.vision.decode.resize import shrink
 from leafid.vision.model.embedder import Embedder
+from leafid.vision.segment.cutouts import Cutout, clip, trace
 from leafid.vision.segment.em import em_mask
-from leafid.vision.segment.patch_probes import patch_tokens, probed_mask
-from leafid.vision.segment.survey import Cutout, Survey, clip, find_leaves, survey, trace
+from leafid.vision.segment.maps import Maps, look
+from leafid.vision.segment.patch_probes import patch_probabilities, patch_tokens
+from leafid.vision.segment.pieces import whole_leaves
+from leafid.vision.segment.regions import MAX_THICKET, Region, closer
+from leafid.vision.segment.verdicts import SURE
 
 WORK_SIDE = 1024
 PAPER_SIDE = 700
 SMALL_LEAF = 128  # a leaf shorter than this at the working size is decoded again, larger
 MAX_DECODE_SIDE = 4200
 MIN_LEAF_AREA = 50
-AGREEMENT = 0.8
+MIN_NEIGHBOUR = 0.03
+"""Of the main leaf's area. A smaller object does not make it one of several."""
+CENTRE_PULL = 5
+"""A leaf whose middle is d picture sides from the centre stands out exp(−this × d²) as much."""
 
 NO_LEAF = (
     "No leaf was found in the picture. Lay one whole leaf on a plain sheet of paper, in even light, "
@@ -59,17 +66,17 @@ class Scene:
     @property
     def is_plain(self) -> bool:
         with self.timed("segment"):
-            return self._survey.is_plain
+            return self._leaves[0].is_clear if self._leaves else bool(self.maps.thicket.mean() < MAX_THICKET)
 
     def leaf(self, embedder: Embedder | None = None, *, paper_em: bool = False) -> Cutout:
         """The main leaf, by the way that suits the picture. Without `embedder` the model is not used."""
         with self.timed("segment"):
             if paper_em:
                 leaf = self._by_em()
-            elif self._survey.is_plain:
+            elif self.is_plain or embedder is None:
                 leaf = self._on_backdrop
             else:
-                leaf = self._by_model(embedder) if embedder else self._without_model()
+                leaf = self._by_model(embedder)
         if leaf is None or cv2.countNonZero(leaf.mask) < MIN_LEAF_AREA:
             raise NoLeafError(NO_LEAF)
         return leaf
@@ -78,9 +85,8 @@ class Scene:
         """The other leaves on the main one's backdrop, the largest first."""
         if main is not self._on_backdrop:
             return []
-        taken = main.mask_at((self.rgb.shape[1], self.rgb.shape[0]))
-        masks = (mask for mask in find_leaves(self.rgb) if 2 * np.sum(mask & taken) < np.sum(mask))
-        return [self._in_photo(clip(self.rgb, mask)) for mask in masks]
+        others = sorted(self._leaves[1:], key=lambda region: -region.area)
+        return [leaf for leaf in map(self._traced, others) if cv2.countNonZero(leaf.mask) >= MIN_LEAF_AREA]
 
     def _enlarged(self, factor: float) -> Rgb:
         """The view with up to `factor` times the working resolution, where the file has it."""
@@ -98,43 +104,46 @@ class Scene:
             leaf, box=tuple((corner + np.reshape(leaf.box, (2, 2)) * (far - corner)).ravel().tolist())
         )
 
-    def _clipped(self, mask: Mask) -> Cutout | None:
-        return self._in_photo(clip(self.rgb, mask)) if mask.any() else None
+    @cached_property
+    def maps(self) -> Maps:
+        return look(self.rgb)
 
     @cached_property
-    def _survey(self) -> Survey:
-        return survey(self.rgb)
+    def _leaves(self) -> list[Region]:
+        return _by_prominence(whole_leaves(self.maps))
 
     @cached_property
     def _on_backdrop(self) -> Cutout | None:
-        if not self._survey.leaves:
+        return self._main_of(self._leaves)
+
+    def _main_of(self, leaves: list[Region]) -> Cutout | None:
+        if not leaves:
             return None
-        main, *others = self._survey.leaves
-        length = max(cv2.boundingRect(main.mask)[2:]) * max(self.rgb.shape[:2]) / max(main.mask.shape)
+        main, *others = leaves
+        among = 1 + sum(other.area > MIN_NEIGHBOUR * main.area and other.leafiness > SURE for other in others)
+        return replace(self._traced(main), among=among)
+
+    def _traced(self, region: Region) -> Cutout:
+        length = max(region.pixels(self.rgb)[1].shape)
         rgb = self._enlarged(2 * SMALL_LEAF / length) if length < SMALL_LEAF else self.rgb
-        among = 1 + sum(other.area > 0.03 * main.area for other in others)
-        return self._in_photo(replace(trace(rgb, self._survey, main), among=among))
+        return self._in_photo(trace(rgb, closer(region, rgb) if region.is_small else region))
 
     def _by_em(self) -> Cutout | None:
-        return self._clipped(em_mask(shrink(self.rgb, PAPER_SIDE)))
-
-    def _without_model(self) -> Cutout | None:
-        """Where nothing on the backdrop looks like a leaf, EM may still find one that keeps off the frame."""
-        if not self._survey.leaves or self._survey.leaves[0].likeness < 0.15:
-            mask = em_mask(shrink(self.rgb, max(self._survey.contrast.shape)))
-            if mask.mean() > 0.03 and frame_contact(mask) < 0.25 * max(mask.shape):
-                return self._by_em()
-        return self._on_backdrop
+        mask = em_mask(shrink(self.rgb, PAPER_SIDE))
+        return self._in_photo(clip(self.rgb, mask)) if mask.any() else None
 
     def _by_model(self, embedder: Embedder) -> Cutout | None:
-        mask, seen = probed_mask(self.rgb, patch_tokens(self.rgb, embedder), embedder.learned)
-        if self._survey.leaves:
-            main = self._survey.leaves[0]
-            both = resize(mask, *main.mask.shape[::-1]) + main.mask
-            # Where the two agree the backdrop gives the finer edge, and only it sees needles.
-            if np.sum(both == 2) > AGREEMENT * np.sum(both > 0) or (
-                mask.mean() < 0.02 and main.likeness > 0.5
-            ):
-                return self._on_backdrop
-        leaf = self._clipped(mask)
-        return leaf and replace(leaf, among=seen)
+        """The larger model says roughly where the main leaf is, and the small network follows its edge."""
+        hint = patch_probabilities(patch_tokens(self.rgb, embedder), embedder.learned)
+        return self._main_of(_by_prominence(whole_leaves(look(self.rgb, hint=hint))))
+
+
+def _by_prominence(regions: list[Region]) -> list[Region]:
+    """Large, central and surely a leaf."""
+
+    def prominence(region: Region) -> float:
+        left, top, right, bottom = region.box
+        off_centre = math.hypot(left + right - 1, top + bottom - 1) / 2
+        return math.sqrt(region.area) * region.leafiness**2 * math.exp(-CENTRE_PULL * off_centre**2)
+
+    return sorted(regions, key=prominence, reverse=True)

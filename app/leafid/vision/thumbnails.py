@@ -8,8 +8,8 @@ import numpy as np
 from leafid.core.arrays import Rgb
 from leafid.vision.decode.resize import shrink
 from leafid.vision.masks import as_bytes, outlines
+from leafid.vision.segment.cutouts import Cutout
 from leafid.vision.segment.public import THUMBNAIL_SIDE, public_foliage, public_leaf
-from leafid.vision.segment.survey import Cutout
 
 THUMBNAIL_QUALITY = 82
 MAX_POLYGONS = 50

@@ -27,6 +27,7 @@ class MeasureForm(BaseModel):
     bar_mm: float = Field(default=BAR_MM, description="How long the marker sheet's bar came out in print")
     paper: bool = Field(default=False, description="Preprocess as Lakshika and Talagala: a 55×55 blur")
     crop: str | None = Field(default=None, description="Measure only `left,top,right,bottom`, in pixels")
+    all_objects: bool = Field(default=False, description="Also measure what is no leaf")
     overlay: bool = Field(default=False, description="Add a picture with outline, number, axes and petiole")
 
 

@@ -9,19 +9,25 @@ from leafid.core.errors import LeafidError
 from leafid.core.measuring import Flag, ScaleSource
 from leafid.service.identify.answers import ItemError
 from leafid.service.measure.pages import Pages
-from leafid.traits.catalogue import TRAIT_COLUMNS, VERSION
+from leafid.traits.catalogue import AXIS_TRAITS, TRAIT_COLUMNS, VERSION
 
 
 def _traits_model() -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (
-            int if unit == "count" else float | None if unit.startswith("mm") else float,
+            int
+            if unit == "count"
+            else float | None
+            if unit.startswith("mm") or name in AXIS_TRAITS
+            else float,
             Field(description=f"{formula} [{unit}]", json_schema_extra={"x-unit": unit}),
         )
         for name, (unit, formula) in TRAIT_COLUMNS.items()
     }
     return create_model(
-        "Traits", __doc__="Sizes in millimetres are null where the scale is unknown.", **fields
+        "Traits",
+        __doc__="Null is a size in millimetres without a scale, or a part that was not found.",
+        **fields,
     )
 
 
@@ -44,6 +50,7 @@ class MeasuredLeaf(BaseModel):
 class MeasuredPage(BaseModel):
     page: int
     error: ItemError | None = Field(default=None, description="Why this page gave no leaf")
+    left_out: int = Field(default=0, description="How many objects are no leaf; `all_objects` measures them")
     overlay: str | None = Field(default=None, description="A JPEG as a data URL, if asked for")
 
 
@@ -62,7 +69,7 @@ def measurement(pages: Pages) -> Measurement:
         overlay = (
             f"data:image/jpeg;base64,{base64.b64encode(page.overlay).decode()}" if page.overlay else None
         )
-        answer.pages.append(MeasuredPage(page=number, overlay=overlay))
+        answer.pages.append(MeasuredPage(page=number, left_out=page.left_out, overlay=overlay))
         answer.leaves += [
             MeasuredLeaf(
                 page=number,

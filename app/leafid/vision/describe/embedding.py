@@ -9,7 +9,7 @@ from leafid.vision.describe.pose import Pose
 from leafid.vision.masks import as_bytes
 from leafid.vision.model.embedder import Embedder
 from leafid.vision.model.networks import PATCH
-from leafid.vision.segment.survey import Cutout
+from leafid.vision.segment.cutouts import Cutout
 
 GRID = 14
 LEAF_BRIGHTNESS = 105

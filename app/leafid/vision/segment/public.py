@@ -8,16 +8,18 @@ import numpy as np
 from leafid.core.arrays import Mask, Rgb
 from leafid.vision.decode.resize import shrink
 from leafid.vision.masks import as_bytes, disk, grown, label
+from leafid.vision.segment.cutouts import Cutout, clip
 from leafid.vision.segment.maps import Maps, look
-from leafid.vision.segment.survey import Cutout, clip
 
 THUMBNAIL_SIDE = 384
+LOOK_SIDE = 320
+"""Pixels: the length at which the network sees what is to be shown."""
 MAX_THICKET = 0.1
 """The share of a picture that may be foliage outdoors, for its plant to be cut out."""
 FOREIGN = 0.5
 """From this probability on, a pixel is writing or another object."""
 MIN_LABEL = 250
-"""Pixels of the picture as it is shown, as all sizes here. A smaller object is more often a stalk or gloss."""
+"""Pixels as shown, like all sizes here. A smaller object is more often a stalk or gloss."""
 SUSPECT = 0.25
 LABEL_REACH = 10
 """This near to a label, what is suspect of being foreign, or is not plant, goes with it."""
@@ -40,19 +42,25 @@ class PublicPicture(NamedTuple):
 def public_leaf(leaf: Cutout) -> PublicPicture:
     rgb = shrink(leaf.rgb, THUMBNAIL_SIDE)
     mask = as_bytes(shrink(leaf.mask * np.uint8(255), THUMBNAIL_SIDE) > 127)
-    shown, sure = plant_pixels(mask, look(rgb))
+    shown, sure = plant_pixels(mask, _maps_of(rgb))
     return PublicPicture(Cutout(rgb, shown, leaf.box), sure)
 
 
 def public_foliage(rgb: Rgb) -> PublicPicture:
     """A twig or a pressed plant is cut from its sheet. A thicket is in doubt: anything may hide in it."""
     small = shrink(rgb, THUMBNAIL_SIDE)
-    maps = look(small)
+    maps = _maps_of(small)
     plant = as_bytes(maps.plant > 0.5)
     if maps.thicket.mean() > MAX_THICKET or not plant.any():
         foreign = as_bytes(np.maximum(maps.other, maps.writing) > FOREIGN)
         return PublicPicture(Cutout(small, 1 - grown(foreign, SAFETY_MARGIN), (0, 0, 1, 1)), sure=False)
     return public_leaf(clip(rgb, plant))
+
+
+def _maps_of(rgb: Rgb) -> Maps:
+    return Maps(
+        *(np.asarray(cv2.resize(each, rgb.shape[1::-1]), np.float32) for each in look(rgb, LOOK_SIDE))
+    )
 
 
 def plant_pixels(mask: Mask, maps: Maps) -> tuple[Mask, bool]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from leafid.core.arrays import Bytes, Mask
 from leafid.core.errors import InputError, LeafidError, TooLargeError
-from leafid.traits.cutout.crops import MAX_LEAVES, MIN_AREA, LeafCrop
+from leafid.core.measuring import Flag
+from leafid.traits.crops import MAX_LEAVES, MIN_AREA, LeafCrop
 from leafid.traits.scale.page_image import MAX_SIDE, PageImage, stretch
 from leafid.vision.decode.decoder import decode
 from leafid.vision.masks import as_bytes, label
@@ -65,4 +66,9 @@ def from_user(view: PageImage, drawn: DrawnMask) -> Iterator[LeafCrop]:
     for number in leaves:
         x, y, width, height, _ = stats[number].tolist()
         window = np.s_[y : y + height, x : x + width]
-        yield LeafCrop(view.rgb[window], (labels[window] == number).view(np.uint8), (x, y))
+        yield LeafCrop(
+            view.rgb[window],
+            (labels[window] == number).view(np.uint8),
+            (x, y),
+            flags=frozenset([Flag.USER_MASK]),
+        )
