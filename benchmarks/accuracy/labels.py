@@ -1,6 +1,7 @@
 """Leaves with written labels. They share no code and no font with what the network learned from."""
 
 import colorsys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,9 +9,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.accuracy.scenes import saved
 from leafid.core.errors import NoLeafError
+from leafid.vision.decode.resize import resize
 from leafid.vision.scene import Scene
 from leafid.vision.segment.public import public_leaf
 
+PAINTED = 25
+"""Levels."""
 ONE_LETTER = 0.04
 """As a share of a label's ink."""
 
@@ -49,10 +53,16 @@ def labelled_leaf(rgb, mask, random):
 
 def writing_shown(data, ink):
     """The share of the label's ink in the leaf's cut-out, and in what the public sees unasked."""
+    scene = Scene(data)
     try:
-        leaf = Scene(data).leaf()
+        leaf = scene.leaf()
     except NoLeafError:
         return 0, 0
     plant, sure = public_leaf(leaf)
-    in_cutout, in_public = (ink[each.mask_at(ink.shape[::-1]) > 0].sum() for each in (leaf, plant))
+    left, top, right, bottom = np.rint(np.multiply(leaf.box, scene.rgb.shape[1::-1] * 2)).astype(int)
+    window, size = np.s_[top:bottom, left:right], plant.mask.shape[::-1]
+    # A label within the blade is painted over, and then nothing of it shows.
+    changed = cv2.blur(cv2.absdiff(plant.rgb, resize(scene.rgb[window], *size)).max(axis=2), (5, 5)) > PAINTED
+    shown = replace(plant, mask=plant.mask & ~changed)
+    in_cutout, in_public = (ink[each.mask_at(ink.shape[::-1]) > 0].sum() for each in (leaf, shown))
     return in_cutout, in_public * sure

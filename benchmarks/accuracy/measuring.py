@@ -75,7 +75,9 @@ def invariance(data: Path) -> None:
         ]
         found.append([[traits[t.metric_name or t.name] for t in TRAITS] for traits in copies])
     values = np.array(found)
-    changes = np.median(abs(values[:, 1:] - values[:, :1]), axis=0) / values[:, 0].std(axis=0).clip(1e-9)
+    values = values.astype(float)  # an empty cell becomes NaN
+    spread = np.nanstd(values[:, 0], axis=0).clip(1e-9)
+    changes = np.nanmedian(abs(values[:, 1:] - values[:, :1]), axis=0) / spread
     for trait, (turning, halving) in zip(TRAITS, changes.T, strict=True):
         print(f"  {trait.name:34} {turning:6.3f} {halving:6.3f} {'unstable' * trait.unstable}")
 

@@ -32,7 +32,7 @@ MIN_PIECE = 0.004
 """Of the largest piece's area: a smaller one that comes off a leaf's edge is a crumb."""
 MAX_MOTTLE = 0.45
 """Of a leaf's contrast: how much the backdrop around it may vary."""
-STALK_GAP = 4
+STALK_GAP = 8
 """Pixels of the maps that may be missing between a stalk and its blade."""
 MAX_STALK_SHARE, MAX_STALK_FILL = 0.08, 0.2
 """A loose stalk's area, as a share of its blade's, and of the circle around it."""
@@ -106,11 +106,12 @@ def _is_camouflaged(rgb: Rgb, region: Region) -> bool:
     """Whether the backdrop around a leaf varies nearly as much as the leaf differs from it."""
     colours = resize(rgb, *region.mask.shape[::-1])
     free = as_bytes(grown(region.maps.plant + region.maps.other, 2) < 0.5)
-    backdrop = median_colour(colours, free)
-    apart = np.abs(colours - backdrop).max(axis=2)
-    if not free.any() or not region.mask.any():
+    backdrop = np.array(median_colour(colours, free))
+    samples = [colours[::3, ::3][each[::3, ::3] > 0] for each in (free, region.mask)]
+    if not all(map(len, samples)):
         return False
-    return bool(np.quantile(apart[free > 0], 0.75) > MAX_MOTTLE * np.quantile(apart[region.mask > 0], 0.75))
+    mottle, contrast = (np.quantile(np.abs(each - backdrop).max(axis=1), 0.75) for each in samples)
+    return bool(mottle > MAX_MOTTLE * contrast)
 
 
 def _attach_stalks(mask: Mask, gap: float) -> None:

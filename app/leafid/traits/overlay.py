@@ -12,8 +12,8 @@ from leafid.traits.leaf import LeafGeometry
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import PageImage, stretch, transformed
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import hull_points
-from leafid.vision.segment.regions import Region
+from leafid.vision.masks import grown, outlines
+from leafid.vision.segment.regions import LETTER_GAP, Region
 from leafid.vision.thumbnails import jpeg
 
 MIN_SIDE, MAX_SIDE = 1000, 2400
@@ -31,7 +31,7 @@ def draw(
 ) -> bytes:
     """A JPEG of the view with each leaf's outline, holes, axes, petiole, number and flags.
 
-    What was left out is ringed and crossed.
+    What was left out is ringed.
     """
     zoom = min(max(max(view.size), MIN_SIDE), MAX_SIDE) / max(view.size)
     size = max(1, round(view.size[0] * zoom)), max(1, round(view.size[1] * zoom))
@@ -48,9 +48,9 @@ def draw(
             lines([] if line is None else [line], colour, False, pen + 1)
     for region in left_out:
         corner, far = np.reshape(region.box, (2, 2)) * view.size
-        ring = corner + (hull_points(region.mask) + 0.5) * (far - corner) / region.mask.shape[::-1] - 0.5
-        crossing = [ring[[along.argmin(), along.argmax()]] for along in (ring @ [(1, 1), (1, -1)]).T]
-        lines([ring, *crossing], LEFT_OUT, True, pen + 1)
+        cell = (far - corner) / region.mask.shape[::-1]
+        rings = [corner + (ring + 0.5) * cell - 0.5 for ring in outlines(grown(region.mask, LETTER_GAP))]
+        lines(rings, LEFT_OUT, True, pen + 1)
     for figure, leaf in zip(figures, leaves, strict=True):
         x, y = figure.silhouette[figure.silhouette[:, 1].argmin()] * zoom
         own = [flag for flag in leaf.flags if flag not in view.flags]

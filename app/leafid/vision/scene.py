@@ -66,7 +66,7 @@ class Scene:
     @property
     def is_plain(self) -> bool:
         with self.timed("segment"):
-            return self._leaves[0].is_clear if self._leaves else bool(self.maps.thicket.mean() < MAX_THICKET)
+            return self._leaves[0].is_plain if self._leaves else bool(self.maps.thicket.mean() < MAX_THICKET)
 
     def leaf(self, embedder: Embedder | None = None, *, paper_em: bool = False) -> Cutout:
         """The main leaf, by the way that suits the picture. Without `embedder` the model is not used."""

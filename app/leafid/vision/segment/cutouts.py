@@ -78,7 +78,7 @@ def trace(rgb: Rgb, region: Region) -> Cutout:
     height, width = rgb.shape[:2]
     box = columns.start / width, rows.start / height, columns.stop / width, rows.stop / height
     light = median_colour(pixels[::4, ::4], 1 - grown(mask[::4, ::4], 2))
-    return Cutout(pixels, mask, box, light if region.is_clear else None)
+    return Cutout(pixels, mask, box, light if region.is_plain else None)
 
 
 def _at_trace_size(pixels: Rgb) -> Rgb:

@@ -60,7 +60,7 @@ def refine(rgb: Rgb, region: Region, *, pinholes: bool = False) -> Mask:
         tolerance = HOLE_TOLERANCE * math.dist(backdrop, usual)
         spots = _pinholes(rgb, backdrop, tolerance, coarse.shape)
         band |= spots & coarse
-        spine &= np.abs(colours - backdrop).max(axis=2) > tolerance
+        spine &= _like(colours, backdrop, tolerance) == 0
     fine = as_bytes(cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT))
     _decide(rgb, colours, spine, free, band, np.asarray(odds, np.float32), usual, backdrop, fine)
     mask = _with_faint_links(fine, coarse)
@@ -75,7 +75,7 @@ def _close_false_holes(mask: Mask, open_cells: Mask) -> None:
     zoom = np.divide(open_cells.shape[::-1] * 2, mask.shape[::-1] * 2)
     for ring, (*_, parent) in zip(rings, nesting[0] if rings else [], strict=True):
         x, y, width, height = cv2.boundingRect(ring)
-        left, top, right, bottom = ((x + 1, y + 1, x + width - 2, y + height - 2) * zoom).astype(int)
+        left, top, right, bottom = (zoom * (x + 1, y + 1, x + width - 2, y + height - 2)).astype(int)
         if parent >= 0 and not open_cells[top : bottom + 1, left : right + 1].any():
             cv2.drawContours(mask, [ring], -1, 1, cv2.FILLED)
 
@@ -84,7 +84,7 @@ def _without_doubtful_gaps(region: Region) -> tuple[Mask, Floats]:
     """The network wavers where green meets a pale part. A true gap comes back by its colour."""
     closed = as_bytes(cv2.morphologyEx(region.mask, cv2.MORPH_CLOSE, disk(THIN)))
     gaps = (closed | filled(region.mask, outlines(region.mask))) & ~region.mask
-    mask = region.mask | (gaps & ~grown(gaps & (region.cover < SURE_GAP), 1))
+    mask = region.mask | (gaps & ~grown(as_bytes(gaps & (region.cover < SURE_GAP)), 1))
     inner = as_bytes(cv2.erode(mask, disk(1))) | (mask - region.mask)
     return as_bytes(mask), np.maximum(region.cover, inner * np.float32(1 - SURE_GAP))
 
@@ -118,10 +118,13 @@ def median_colour(rgb: Rgb, chosen: Mask) -> tuple[float, float, float]:
     return red, green, blue
 
 
+def _like(rgb: Rgb, colour: Floats, tolerance: float) -> Mask:
+    return as_bytes(cv2.inRange(rgb, (colour - tolerance).astype(float), (colour + tolerance).astype(float)))
+
+
 def _pinholes(rgb: Rgb, backdrop: Floats, tolerance: float, shape: tuple[int, ...]) -> Mask:
     """The coarse pixels around spots of the backdrop's colour."""
-    low, high = (backdrop - tolerance).astype(float), (backdrop + tolerance).astype(float)
-    spots = cv2.erode(cv2.inRange(rgb, low, high), np.ones((2, 2), np.uint8))
+    spots = cv2.erode(_like(rgb, backdrop, tolerance), np.ones((2, 2), np.uint8))
     spots = grown(as_bytes(spots), math.ceil(len(rgb) / shape[0]))
     return as_bytes(cv2.resize(spots, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0)
 

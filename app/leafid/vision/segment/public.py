@@ -24,8 +24,9 @@ SUSPECT = 0.25
 LABEL_REACH = 10
 """This near to a label, what is suspect of being foreign, or is not plant, goes with it."""
 SAFETY_MARGIN = 3
-MAX_WRITING = 60
-"""How much of what is shown may look like writing: about one letter."""
+HINT_OF_WRITING = 0.05
+MAX_WRITING = 10
+"""How much of what is shown may have that probability of writing: less than a letter."""
 MAX_OTHER = 0.25
 """The share of what is shown that the network may take for something else, as it does with odd leaves."""
 MIN_LEFT = 0.3
@@ -71,7 +72,7 @@ def plant_pixels(mask: Mask, maps: Maps) -> tuple[Mask, bool]:
     labels = as_bytes((objects > 0) & (stats[objects, cv2.CC_STAT_AREA] >= MIN_LABEL))
     shown = mask & ~grown(unlike_plant & grown(labels, LABEL_REACH), SAFETY_MARGIN)
     area = cv2.countNonZero(shown)
-    writing = cv2.countNonZero(grown(shown, 1) & (maps.writing > FOREIGN))
+    writing = cv2.countNonZero(grown(shown, SAFETY_MARGIN) & (maps.writing > HINT_OF_WRITING))
     other = cv2.countNonZero(unlike_plant & as_bytes(cv2.erode(shown, disk(SAFETY_MARGIN))))
     is_left = area > MIN_LEFT * cv2.countNonZero(mask)
     return shown, is_left and writing <= MAX_WRITING and other <= MAX_OTHER * area

@@ -25,8 +25,8 @@ CLOSE_SIDE = 192
 MAX_ZOOM = 4
 MAX_THICKET = 0.3
 """The mean probability of foliage around a leaf that lies clear."""
-MAX_HAZE = 0.04
-"""Of its area: how much of it, apart from its very edge, the network may be unsure of."""
+MEASURING_HAZE, IDENTIFYING_HAZE = 0.04, 0.25
+"""Shares of a leaf's area."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,24 @@ class Region:
         return max(cv2.boundingRect(self.mask)[2:]) < SMALL
 
     @cached_property
+    def is_on_backdrop(self) -> bool:
+        return cv2.mean(self.maps.thicket, grown(self.mask, MARGIN) - self.mask)[0] < MAX_THICKET
+
+    @cached_property
+    def haze(self) -> float:
+        """How much of it, apart from its very edge, the network is unsure of, as a share of its area."""
+        doubt = cv2.erode(np.minimum(self.cover, 1 - self.cover), np.ones((3, 3), np.uint8))
+        return cv2.sumElems(doubt * grown(self.mask, MARGIN))[0] / max(cv2.countNonZero(self.mask), 1)
+
+    @property
     def is_clear(self) -> bool:
-        """Whether its edge can be trusted."""
-        near = grown(self.mask, MARGIN)
-        doubt = np.minimum(self.cover, 1 - self.cover)
-        haze = cv2.sumElems(cv2.erode(doubt, np.ones((3, 3), np.uint8)) * near)[0]
-        thicket = cv2.mean(self.maps.thicket, near - self.mask)[0]
-        return thicket < MAX_THICKET and haze < MAX_HAZE * cv2.countNonZero(self.mask)
+        """Whether its edge is good enough to measure."""
+        return self.is_on_backdrop and self.haze < MEASURING_HAZE
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its edge is good enough to identify it."""
+        return self.is_on_backdrop and self.haze < IDENTIFYING_HAZE
 
     def pixels(self, rgb: Rgb) -> tuple[Window, Rgb]:
         """Its window in the whole picture, at any resolution."""
