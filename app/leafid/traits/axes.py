@@ -14,7 +14,7 @@ from leafid.traits.outline import Doubles, length_of
 from leafid.traits.scale.page_image import stretch, transformed
 from leafid.traits.shape import Blade
 from leafid.vision.decode.resize import shrink
-from leafid.vision.masks import as_bytes, grown, largest_part
+from leafid.vision.masks import as_bytes, grown, largest_part, window_around
 from leafid.vision.segment.anatomy import Anatomy
 
 POINTS = 40
@@ -54,8 +54,7 @@ def _petiole(anatomy: Anatomy, solid: Mask) -> Doubles | None:
     stalk = largest_part(anatomy.mask & ~solid)
     if not stalk.any():
         return None
-    x, y, width, height = cv2.boundingRect(stalk)
-    window = np.s_[max(y - 2, 0) : y + height + 2, max(x - 2, 0) : x + width + 2]
+    window = window_around(cv2.boundingRect(stalk), 2, stalk.shape)
     own, joint = (
         as_bytes(shrink(each * np.uint8(255), STALK_SIDE) > 0)
         for each in (stalk[window], stalk[window] & grown(solid[window], 1))

@@ -14,7 +14,7 @@ from leafid.core.measuring import Flag
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import PageImage
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import as_bytes, filled, grown, label, outlines, window_around
+from leafid.vision.masks import Points, as_bytes, filled, grown, label, outlines, window_around
 from leafid.vision.segment.anatomy import Anatomy, find_anatomy
 from leafid.vision.segment.edges import median_colour, refine
 from leafid.vision.segment.regions import Region, closer
@@ -83,13 +83,18 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
         _attach_stalks(mask, STALK_GAP * len(mask) / len(region.mask))
     flags = _flags(view, region) if is_leaf else frozenset([Flag.NOT_A_LEAF])
     whole = LeafCrop(rgb, mask, (columns.start, rows.start), zoom, flags)
-    pieces = outlines(mask)
-    areas = [cv2.contourArea(piece) + len(piece) / 2 for piece in pieces]
-    least = max(MIN_AREA * zoom**2, MIN_PIECE * max(areas, default=0))
+    pieces, areas = _pieces(mask)
+    least = max(MIN_AREA * zoom**2, MIN_PIECE * areas.max(initial=0))
     for piece, area in zip(pieces, areas, strict=True):
         if area >= least:
             crop = whole.part(mask & filled(mask, [piece]))
             yield from _split(crop) if is_leaf else [crop]
+
+
+def _pieces(mask: Mask) -> tuple[list[Points], Doubles]:
+    """Each piece's outline, and its area in pixels with that outline."""
+    pieces = outlines(mask)
+    return pieces, np.array([cv2.contourArea(piece) + len(piece) / 2 for piece in pieces])
 
 
 def _flags(view: PageImage, region: Region) -> frozenset[Flag]:
@@ -116,8 +121,7 @@ def _is_camouflaged(rgb: Rgb, region: Region) -> bool:
 
 def _attach_stalks(mask: Mask, gap: float) -> None:
     """A thin piece that ends within `gap` pixels of a far larger one is its stalk."""
-    pieces = outlines(mask)
-    areas = np.array([cv2.contourArea(piece) + len(piece) / 2 for piece in pieces])
+    pieces, areas = _pieces(mask)
     for piece, area in zip(pieces, areas, strict=True):
         blades = [pieces[each] for each in np.flatnonzero(MAX_STALK_SHARE * areas > area)]
         (x, y), reach = cv2.minEnclosingCircle(piece)

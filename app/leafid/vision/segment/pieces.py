@@ -26,9 +26,9 @@ def whole_leaves(maps: Maps) -> list[Region]:
 
 def _hidden(seen: Mask, maps: Maps) -> Mask:
     """What other objects cover between parts of a leaf, or within one."""
-    covered = as_bytes(maps.other + maps.plant > COVERED) & ~seen
     foreign = as_bytes(cv2.erode(as_bytes(maps.other > 0.5), disk(1)))
     if not (foreign & grown(seen, THIN + 1)).any():
         return np.zeros_like(seen)
+    covered = as_bytes(maps.other + maps.plant > COVERED) & ~seen
     closed = as_bytes(depth(as_bytes(depth(1 - seen) <= WIDEST_TAPE / 2)) > WIDEST_TAPE / 2)
     return covered & (closed | filled(seen, outlines(seen)))
