@@ -164,7 +164,7 @@ def _joint_evidence(
     present, counts = main.present, main.counts
     cutout_share = 0.0
     if by_cutout and by_cutout.scan.counts.any():
-        columns.append(by_cutout.strengths)
+        columns.append(_with_foliage(by_cutout.strengths, main))
         weights.append(sum(CUTOUT_WEIGHT[photo.clear] for photo in photos if photo.cutout))
         present, counts = present | by_cutout.scan.present, np.maximum(counts, by_cutout.scan.counts)
         cutout_share = weights[-1] / sum(weights)
@@ -190,6 +190,12 @@ def _joint_evidence(
         photos=len(photos),
         agreement=main.agreement,
     )
+
+
+def _with_foliage(strengths: Floats, by_picture: PictureSearch) -> Floats:
+    """A species that is most like the photo by its foliage is not held back by a stray cut-out."""
+    without = np.where(by_picture.by_foliage, -np.inf, strengths).astype(np.float32)
+    return np.maximum(strengths, _filled_in(without, by_picture.strengths))
 
 
 def _filled_in(strengths: Floats, guide: Floats) -> Floats:

@@ -47,6 +47,8 @@ class PictureSearch:
         self._best = likeness.argmax(axis=0)
         self.strengths: Floats = likeness.max(axis=0).astype(np.float32)
         """For each species slot, by the better of its two views; -inf without a picture."""
+        self.by_foliage: NDArray[np.bool_] = self._best == list(View).index(View.FOLIAGE)
+        """Whether that is the view of foliage."""
         self.present: NDArray[np.bool_] = np.any([scan.present for scan in self._scans], axis=0)
         self.counts: Ints = np.sum([scan.counts for scan in self._scans], axis=0)
 

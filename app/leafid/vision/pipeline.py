@@ -83,7 +83,7 @@ class Observed:
 
     @cached_property
     def window(self) -> bytes:
-        return window_descriptor(self.posed.leaf.rgb, self._embedder) if self.posed else b""
+        return window_descriptor(self._scene.around(self.posed.leaf), self._embedder) if self.posed else b""
 
     @cached_property
     def centre(self) -> bytes:

@@ -16,6 +16,7 @@ from leafid.core.errors import NoLeafError
 from leafid.core.types import Box
 from leafid.vision.decode.decoder import Decoder
 from leafid.vision.decode.resize import shrink
+from leafid.vision.masks import window_around
 from leafid.vision.model.embedder import Embedder
 from leafid.vision.segment.cutouts import Cutout, clip, trace
 from leafid.vision.segment.em import em_mask
@@ -30,8 +31,10 @@ PAPER_SIDE = 700
 SMALL_LEAF = 128  # a leaf shorter than this at the working size is decoded again, larger
 MAX_DECODE_SIDE = 4200
 MIN_LEAF_AREA = 50
-MIN_NEIGHBOUR = 0.03
+MIN_NEIGHBOUR = 0.015
 """Of the main leaf's area. A smaller object does not make it one of several."""
+SURROUNDINGS = 0.1
+"""Of a leaf's length: how much the larger model sees around it."""
 CENTRE_PULL = 5
 """A leaf whose middle is d picture sides from the centre stands out exp(−this × d²) as much."""
 
@@ -47,6 +50,7 @@ class Scene:
         self._decoder = Decoder(data)
         with self.timed("decode"):
             self.photo = self._decoder.photo(WORK_SIDE, slack=0.4)
+        self._sharpest = self.photo.rgb
         self._view = np.array([0.0, 0.0, 1.0, 1.0])
         self.rgb = self.photo.rgb
         """The part within the crop box."""
@@ -88,12 +92,21 @@ class Scene:
         others = sorted(self._leaves[1:], key=lambda region: -region.area)
         return [leaf for leaf in map(self._traced, others) if cv2.countNonZero(leaf.mask) >= MIN_LEAF_AREA]
 
+    def around(self, leaf: Cutout) -> Rgb:
+        """A leaf and its surroundings."""
+        left, top, right, bottom = np.multiply(leaf.box, self._sharpest.shape[1::-1] * 2)
+        zoom = np.divide((right - left, bottom - top), leaf.mask.shape[::-1])
+        rectangle = np.ceil(np.tile(zoom, 2) * cv2.boundingRect(leaf.mask) + (left - 1, top - 1, 1, 1))
+        margin = 1 + round(SURROUNDINGS * rectangle[2:].max())
+        return self._sharpest[window_around(rectangle, margin, self._sharpest.shape)]
+
     def _enlarged(self, factor: float) -> Rgb:
         """The view with up to `factor` times the working resolution, where the file has it."""
         rgb = self.photo.rgb
         if factor > 1.3 and max(self.photo.size) > 1.3 * max(rgb.shape):
             with self.timed("decode"):
                 rgb = self._decoder.photo(min(int(factor * max(rgb.shape)), MAX_DECODE_SIDE)).rgb
+            self._sharpest = max(self._sharpest, rgb, key=len)
         left, top, right, bottom = np.rint(self._view * (rgb.shape[1::-1] * 2)).astype(int)
         left, top = min(left, rgb.shape[1] - 1), min(top, rgb.shape[0] - 1)
         return rgb[top : max(bottom, top + 1), left : max(right, left + 1)]
