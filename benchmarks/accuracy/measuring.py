@@ -17,7 +17,7 @@ from leafid.core.measuring import DEFAULTS, Flag, PaperSize
 from leafid.traits.catalogue import TRAITS
 from leafid.traits.crops import traced
 from leafid.traits.leaf import measure_leaf
-from leafid.traits.scale.page_image import open_view
+from leafid.traits.scale.scaling import open_view
 from leafid.traits.sheet import survey
 from leafid.vision.decode.decoder import decode
 from training.material import list_pictures

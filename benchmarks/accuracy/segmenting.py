@@ -31,6 +31,13 @@ DOUBTS = {Flag.TOUCHING, Flag.UNCLEAR_EDGE, Flag.DOUBTFUL}
 """The other flags state facts of the frame, the size and the scale."""
 
 
+def unseen_pictures(data):
+    everything = list_pictures(data)
+    learned = set(learned_from(everything))
+    shuffled = (everything[each] for each in np.random.default_rng(1).permutation(len(everything)))
+    return [each for each in shuffled if each not in learned]
+
+
 def sheets(pictures):
     overlaps = []
     for picture in pictures:
@@ -90,10 +97,7 @@ if __name__ == "__main__":
     parser.add_argument("--axes", type=Path, help="write 100 overlays here")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    everything = list_pictures(arguments.data)
-    learned = set(learned_from(everything))
-    unseen = [everything[each] for each in np.random.default_rng(1).permutation(len(everything))]
-    unseen = [each for each in unseen if each not in learned]
+    unseen = unseen_pictures(arguments.data)
     clean = first_of_each((each for each in unseen if each.source in CLEAN), 8)
     sheets([each for each in unseen if each.source == SHEETS])
     flags("Clean leaves", [each.path for each in clean])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training.segmenter", description=__doc__)
-    parser.add_argument("step", choices=["label", "objects", "anatomy"])
+    parser.add_argument("step", choices=["label", "objects", "anatomy", "intact"])
     parser.add_argument("folder", type=Path, help="for the labelled pictures and the networks")
     parser.add_argument(
         "--data", type=Path, help="to label: <set>/<species>/<picture>, as docs/accuracy.md lists"

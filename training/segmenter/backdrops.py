@@ -58,7 +58,18 @@ def paper(random: Generator, side: int) -> Rgb:
                 )
             ),
         )
-    return rgb
+    return _stained(rgb, random) if random.random() < 0.2 else rgb
+
+
+def _stained(rgb: Rgb, random: Generator) -> Rgb:
+    """Smears of sap or dirt, which only tint the paper."""
+    marks = np.zeros(rgb.shape[:2], np.uint8)
+    for place in random.uniform(0, len(rgb), (random.integers(1, 8), 2)):
+        fill(marks, blob(random, place, log_uniform(random, 1, 14), 0.9), int(random.integers(60, 255)))
+    cover = cv2.GaussianBlur(marks, (0, 0), random.uniform(0.6, 3)) / np.float32(255)
+    cover *= (0.7 + 0.5 * noise(random, cover.shape, 3)).clip(0, 1)
+    tint = hsv(random, (25, 80), (0, 0.25), (0.82, 1)) / 255
+    return lit(rgb, 1 - cover[..., None] * (1 - tint))
 
 
 def rough(random: Generator, side: int, textures: Sequence[Rgb]) -> Rgb:
@@ -71,15 +82,12 @@ def rough(random: Generator, side: int, textures: Sequence[Rgb]) -> Rgb:
     wood = hsv(random, (15, 42), (0.2, 0.7), (0.2, 0.9))
     colour = wood if random.random() < 0.5 else hsv(random, (170, 400), (0, 0.7), (0.1, 0.9))
     rgb = flat((side, side), colour)
-    if kind < 0.68:  # gravel or mulch
-        size = log_uniform(random, 2, 10)
-        stone = blob(random, np.zeros(2), size, 0.4)
+    if kind < 0.72:  # gravel, mulch or terrazzo
+        size, motley = log_uniform(random, 2, 10), random.choice([5, 5, 12])
+        stone = blob(random, np.zeros(2), size, 0.4)[:: random.choice([1, 7])]
         for place in random.uniform(0, side, (int(min(500, 9000 / size**2)), 2)):
-            fill(
-                rgb,
-                place + turned(stone, random.uniform(0, 7)),
-                colour * random.uniform(0.3, 1.8) + random.normal(0, 5, 3),
-            )
+            outline = place + turned(stone, random.uniform(0, 7)) * log_uniform(random, 0.4, 1.6)
+            fill(rgb, outline, colour * random.uniform(0.2, 1.8) + random.normal(0, motley, 3))
         return rgb
     stretch = random.choice([1, 20])
     grain = sum(random.uniform(0, 0.16) * noise(random, rgb.shape, each, stretch) for each in (1.5, 5, 25))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from leafid.core.arrays import Floats
+from training.segmenter.drawn import petiole
 from training.segmenter.paints import blob, fill, hsv, leaf_colour, lit, log_uniform, mixed, noise, turned
 from training.segmenter.specimens import Specimen
 
@@ -26,8 +27,8 @@ def varied(leaf: Specimen, random: Generator) -> Specimen:
 
 
 def with_pale_parts(leaf: Specimen, random: Generator) -> Specimen:
-    """The parts that are hardest to tell from the backdrop."""
-    return random.choice([_pale_margin, _lesions, _lesions, _gloss])(leaf, random)
+    """The parts that are hardest to tell from the backdrop, or the holes that they resemble."""
+    return random.choice([_pale_margin, _lesions, _lesions, _lesions, _gloss, _holed, _holed])(leaf, random)
 
 
 def _places(leaf: Specimen, random: Generator, count: int) -> Floats:
@@ -112,6 +113,18 @@ def _bitten(leaf: Specimen, random: Generator) -> Specimen:
     return _without(leaf, _spots(leaf, random, count, 0.8 / count**0.5))
 
 
+def _holed(leaf: Specimen, random: Generator) -> Specimen:
+    """Holes well within the margin, eaten, punched or cut."""
+    room = cv2.distanceTransform((leaf.alpha > 127).astype(np.uint8), cv2.DIST_L2, 3)
+    places = np.argwhere(room >= 0.4 * room.max())
+    gone = np.zeros_like(leaf.alpha)
+    for row, column in random.choice(places, random.integers(1, 5)):
+        radius = room[row, column] * random.uniform(0.2, 0.9)
+        outline = blob(random, np.array([column, row]), radius, random.choice([0, 0.3, 0.6]))
+        fill(gone, outline[:: random.choice([1, 1, 9, 14])])
+    return _without(leaf, (gone > 0) * (room > 2) * np.float32(1))
+
+
 def _notched(leaf: Specimen, random: Generator) -> Specimen:
     """Bites from the margin, which may face each other across the midrib."""
     if leaf.midrib is None or not len(leaf.midrib):
@@ -130,15 +143,50 @@ def _notched(leaf: Specimen, random: Generator) -> Specimen:
 
 
 def _stalk_shortened(leaf: Specimen, random: Generator) -> Specimen:
+    return _with_stalk_share(leaf, random.choice([0, 0, random.uniform(0.1, 0.7)]))
+
+
+def _with_stalk_share(leaf: Specimen, share: float) -> Specimen:
     if leaf.stalk is None or leaf.stalk.max() < 128:
         return leaf
     from_blade = cv2.distanceTransform(
         (cv2.subtract(leaf.alpha, cv2.dilate(leaf.stalk, None)) < 128).astype(np.uint8), cv2.DIST_L2, 3
     )
-    kept = random.choice([0, 0, random.uniform(0.15, 0.7)]) * from_blade[leaf.stalk > 127].max()
+    kept = share * from_blade[leaf.stalk > 127].max()
     gone = (from_blade > max(kept, 1)) & (cv2.dilate(leaf.stalk, None, iterations=2) > 0)
     shorter = _without(leaf, gone.astype(np.float32))
     return shorter if kept else replace(shorter, stalk=np.zeros_like(leaf.stalk))
+
+
+def _grafted(leaf: Specimen, random: Generator) -> Specimen:
+    """A drawn stalk in place of its own, since the labels of real leaves miss the hardest ones."""
+    if not leaf.from_base or leaf.stalk is None or leaf.midrib is None or not len(leaf.midrib):
+        return leaf
+    leaf = _with_stalk_share(leaf, 0)
+    along = leaf.midrib[len(leaf.midrib) // 4] - leaf.midrib[0]
+    along *= np.linalg.norm(leaf.midrib[-1] - leaf.midrib[0]) / np.linalg.norm(along)
+    outline = leaf.midrib[0] + petiole(random) @ np.array([along[::-1] * (1, -1), along])
+    corner = np.floor(outline.min(axis=0) - 3).clip(max=0)
+    size = np.maximum(outline.max(axis=0) + 3, leaf.alpha.shape[::-1]) - corner
+    leaf = leaf.warped(np.column_stack([np.eye(2), -corner]), tuple(size.astype(int).tolist()))
+    drawn = cv2.GaussianBlur(fill(np.zeros_like(leaf.alpha), outline - corner), (0, 0), 0.5)
+    stalk = cv2.subtract(drawn, leaf.alpha)
+    colour = np.array(cv2.mean(leaf.rgb, leaf.alpha)[:3]) * random.uniform(0.7, 1.5)
+    rgb = mixed(leaf.rgb, colour, cv2.dilate(stalk, None) * (leaf.alpha < 200) / np.float32(255))
+    return replace(leaf, rgb=rgb, alpha=cv2.add(leaf.alpha, stalk), stalk=stalk)
+
+
+def _stalk_recoloured(leaf: Specimen, random: Generator) -> Specimen:
+    """Red, brown, straw or nearly white, and not all along."""
+    if leaf.stalk is None:
+        return leaf
+    pale, coloured = (
+        hsv(random, (-20, 90), (0, 0.35), (0.6, 0.97)),
+        hsv(random, (-15, 90), (0.2, 0.8), (0.25, 0.8)),
+    )
+    patchy = (1 + random.uniform(0, 0.6) * noise(random, leaf.alpha.shape, 25)).clip(0, 1)
+    cover = cv2.blur(cv2.dilate(leaf.stalk, None, iterations=2), (3, 3)) / np.float32(255) * patchy
+    return replace(leaf, rgb=mixed(leaf.rgb, pale if random.random() < 0.45 else coloured, cover))
 
 
 def _halved(leaf: Specimen, random: Generator) -> Specimen:
@@ -174,12 +222,15 @@ def _bent(leaf: Specimen, random: Generator) -> Specimen:
 
 CHANGES = {
     _stalk_shortened: 0.35,
+    _grafted: 0.45,
     _recoloured: 0.45,
+    _stalk_recoloured: 0.5,
     _pale_margin: 0.17,
     _lesions: 0.32,
     _curled: 0.2,
     _gloss: 0.14,
-    _bitten: 0.15,
+    _bitten: 0.12,
+    _holed: 0.12,
     _notched: 0.1,
     _halved: 0.04,
     _bent: 0.12,

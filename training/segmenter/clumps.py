@@ -53,11 +53,11 @@ def _scrap(supply: Supply, random: Generator) -> Specimen:
 
 def _foreign(supply: Supply, random: Generator) -> Specimen:
     kind = random.random()
-    if kind < 0.35:
+    if kind < 0.3:
         return _scrap(supply, random)
     thing = (
         strays.coin(random)
-        if kind < 0.55
+        if kind < 0.6
         else strays.any_kind(random)(random)
         if kind < 0.85
         else strays.label(random)
@@ -88,7 +88,7 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     count, first = (count, supply.leaf(random)) if is_plant else (1, _foreign(supply, random))
     on_lid = is_plant and count == 1 and random.random() < ON_LID
     first = _on_lid(first, random) if on_lid else first
-    if count == 1 and random.random() < 0.12:
+    if count == 1 and random.random() < 0.2:
         first = first.with_length(log_uniform(random, 18, 70))
     first = first.with_length(CANVAS * (random.uniform(0.55, 0.8) if count == 1 else 0.42))
     side = CANVAS if count == 1 else 2 * CANVAS

@@ -19,7 +19,6 @@ from training.segmenter.paints import (
     leaf_colour,
     lit,
     log_uniform,
-    mixed,
     noise,
     stroke,
     turned,
@@ -131,8 +130,9 @@ def fan(random: Generator) -> Sketch:
 
 def compound(random: Generator) -> Sketch:
     leaflet = pinnate(random, random.uniform(0.1, 0.33))
-    thickness = random.uniform(0.006, 0.016)
-    if random.random() < 0.65:
+    thickness = log_uniform(random, 0.004, 0.016)
+    is_pinnate = random.random() < 0.55
+    if is_pinnate:
         pairs = random.choice([1, 1, 2, 2, 3, 4, 5, 7, 10])
         size = random.uniform(0.8, 1.25) * 0.6 / pairs**0.55
         angle, stagger = random.uniform(0.7, 1.55), random.choice([0, 0, 0.4]) / pairs * (1 - size)
@@ -141,8 +141,9 @@ def compound(random: Generator) -> Sketch:
         places.append((1 - size, 0, size))
     else:
         spread = random.uniform(1, 2.3)
-        angles = np.linspace(-spread, spread, random.choice([3, 5, 7]))
-        places = [(0, angle, 1 - 0.2 * abs(angle)) for angle in angles]
+        angles = np.linspace(-spread, spread, random.choice([3, 5, 5, 7, 7, 9]))
+        shrinking = random.uniform(0.1, 0.3)
+        places = [(0, angle, 1 - shrinking * abs(angle)) for angle in angles]
     gap = random.choice([0, random.uniform(0, 0.15)])
     sketch = Sketch([_band(STRAIGHT * max(places[-1][0], 0.02), thickness)], [STRAIGHT], stalked=0.85)
     for level, angle, length in places:
@@ -150,6 +151,11 @@ def compound(random: Generator) -> Sketch:
         placed = [turned((each + gap * UP) * length / (1 + gap), angle) + level * UP for each in shapes]
         sketch.blades += placed[:2]
         sketch.veins += placed[2:]
+    if not is_pinnate and random.random() < 0.6:  # lobes that are joined near the base, as a maple's
+        web = random.uniform(0.15, 0.45) * np.array(
+            [turned(UP * length, angle) for _, angle, length in places]
+        )
+        sketch.blades.append(np.vstack([web, (0, 0)]))
     return sketch
 
 
@@ -173,22 +179,23 @@ def piece(random: Generator) -> Sketch:
     return Sketch([outline], veins, STRAIGHT if width < 1 else NO_AXIS, stalked=0, is_piece=True)
 
 
-BUILDS = {pinnate: 0.39, palmate: 0.18, fan: 0.03, compound: 0.15, linear: 0.13, piece: 0.12}
+BUILDS = {pinnate: 0.35, palmate: 0.15, fan: 0.03, compound: 0.23, linear: 0.13, piece: 0.11}
 
 
-def _petiole(random: Generator) -> Floats:
-    length = log_uniform(random, 0.06, 1.0)
+def petiole(random: Generator) -> Floats:
+    """Its outline, in a sketch."""
+    length = log_uniform(random, 0.035, 1.0)
     headings = random.normal(0, 0.2) + random.normal(0, 0.6) * ALONG
     steps = np.column_stack([np.sin(headings), -np.cos(headings)]) * length / len(ALONG)
     line = np.vstack([(0, 0.03), (0, 0), np.cumsum(steps, axis=0)])
     swelling = 1 + random.choice([0, random.uniform(0, 1)]) * np.linspace(0, 1, len(line)) ** 6
-    return _band(line, min(log_uniform(random, 0.008, 0.04), length / 3) * swelling)
+    return _band(line, min(log_uniform(random, 0.004, 0.04), length / 2.2) * swelling)
 
 
 def drawn_leaf(random: Generator, build: Callable[[Generator], Sketch] | None = None) -> Specimen:
     build = build or random.choice(list(BUILDS), p=list(BUILDS.values()))
     sketch = build(random)
-    petioles = [_petiole(random)] if random.random() < sketch.stalked else []
+    petioles = [petiole(random)] if random.random() < sketch.stalked else []
     bend = random.normal(0, 1.1 if build is linear else 0.25) * (
         random.random() < 0.6 and not sketch.is_piece
     )
@@ -225,8 +232,6 @@ def drawn_leaf(random: Generator, build: Callable[[Generator], Sketch] | None = 
             stroke(rgb, placed(line), vein, random.uniform(1, 3.4) if number == 0 else 1)
         mottle = sum(random.uniform(0, 0.09) * noise(random, blade.shape, grain) for grain in (2, 9, 60))
         rgb = lit(rgb, np.exp(mottle))
-    if random.random() < 0.5:
-        rgb = mixed(rgb, hsv(random, (-10, 90), (0.15, 0.7), (0.3, 0.8)), stalk / np.float32(255))
     midrib = placed(sketch.midrib) if len(sketch.midrib) else NO_AXIS
     from_base = bool(petioles) or build in (palmate, fan, compound) or (build is pinnate and not is_flat)
     return Specimen(rgb, cv2.add(blade, stalk), stalk, midrib, from_base)

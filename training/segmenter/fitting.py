@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
 from leafid.core.arrays import Bytes
-from training.segmenter import clumps, scenes
+from training.segmenter import bites, clumps, scenes
 from training.segmenter.muon import Muon
 from training.segmenter.network import UNet
 from training.segmenter.photos import Material
@@ -57,6 +57,7 @@ class Task:
 TASKS = {
     "objects": Task(scenes.compose, 6, (1.3, 0.6, 0.1, 0.5), 0.15),
     "anatomy": Task(clumps.compose, 4, (1.5, 1, 0.15, 1.5, 0.9, 0.3, 0.5), 0.5),
+    "intact": Task(bites.compose, 3, (1.0,), 1),
 }
 
 
@@ -69,19 +70,18 @@ class Examples(IterableDataset):
         supply = Supply(self._material, fresh=self._task.fresh)
         random = np.random.default_rng(torch.initial_seed())
         while True:
-            with suppress(ValueError, IndexError, cv2.error):  # a rare draw leaves nothing of a leaf
-                yield torch.from_numpy(
-                    np.stack(
-                        [_weighted(self._task.compose(supply, random), self._task) for _ in range(CHUNK)]
-                    )
-                )
+            examples = []
+            while len(examples) < CHUNK:
+                with suppress(ValueError, IndexError, cv2.error):  # a rare draw leaves nothing of a leaf
+                    examples.append(self._task.compose(supply, random))
+            yield torch.from_numpy(np.stack([_weighted(each, self._task) for each in examples]))
 
 
 def _weighted(example: Bytes, task: Task) -> Bytes:
     """With each pixel's weight in place of whether it is known."""
     truth, known = np.split(example[..., task.inputs :], 2, axis=2)
     edges = cv2.morphologyEx(np.ascontiguousarray(truth), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    known[:] = np.where(known > 127, np.maximum(edges, PLAIN_WEIGHT), 0)
+    known[:] = np.where(known > 127, np.maximum(np.atleast_3d(edges), PLAIN_WEIGHT), 0)
     return example
 
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.random import Generator
 
 from leafid.core.arrays import Bytes, Floats, Rgb
-from leafid.vision.masks import as_bytes, grown, label
+from leafid.vision.masks import as_bytes, filled, grown, label, outlines
 from leafid.vision.segment.contrast import with_contrast
 from leafid.vision.segment.maps import NO_HINT
 from training.segmenter import strays
-from training.segmenter.backdrops import backdrop, patch_of
+from training.segmenter.backdrops import backdrop, paper, patch_of
 from training.segmenter.blemishes import with_pale_parts
-from training.segmenter.drawn import drawn_leaf
+from training.segmenter.drawn import drawn_leaf, linear
 from training.segmenter.light import Light, photographed
-from training.segmenter.paints import blob, fill, flat, log_uniform, mixed, noise, paper_colour, turned
+from training.segmenter.paints import blob, fill, flat, hsv, log_uniform, mixed, noise, paper_colour, turned
 from training.segmenter.specimens import Specimen
 from training.segmenter.supply import Supply
 
@@ -25,6 +25,8 @@ INK_REACH = 2
 """Pixels around each stroke that count as writing."""
 CUT_UP = 0.07
 """The share of the scenes with one cut piece many times over, and of those with several such."""
+SAME_COLOUR = 12
+"""Levels. A part of a leaf that is this close to what lies behind it cannot be told from a hole."""
 HINTED = 0.5
 """The share of the scenes that come with the result of a coarser look."""
 
@@ -53,12 +55,14 @@ class Composite:
         rgb = self.rgb[window]
         if light.darkness and (kind == PLANT or random.random() < 0.4):
             rgb = light.shaded(rgb, cover, random)
-        self.rgb[window] = mixed(
-            rgb, cv2.warpAffine(thing.rgb, shift, size, borderMode=cv2.BORDER_REPLICATE), cover
-        )
+        colours = cv2.warpAffine(thing.rgb, shift, size, borderMode=cv2.BORDER_REPLICATE)
+        apart = cv2.blur(cv2.absdiff(colours, self.rgb[window]), (3, 3)).max(axis=2)
+        unseen = (apart < SAME_COLOUR) & (cover > 0.5) & (self.truth[window].sum(axis=2) < 0.5)
+        self.rgb[window] = mixed(rgb, colours, cover)
         self.truth[window] *= 1 - cover[..., None]
         self.truth[(*window, kind)] += cover
         self.known[window] = np.maximum(self.known[window], cover[..., None] > 0.5)
+        self.known[window][unseen & (kind == PLANT), PLANT] = 0
         if thing.ink is not None:
             ink = cv2.warpAffine(np.minimum(thing.ink, thing.alpha), shift, size)
             inked = cv2.dilate(ink, None, iterations=INK_REACH) > 40
@@ -106,8 +110,8 @@ def _real(rgb: Rgb, parts: Bytes, random: Generator, zoom: float) -> Composite:
 
 def _loose_stalks(rgb: Rgb, plant: np.ndarray) -> np.ndarray:
     """Thin dark lines that start at the plant, which its label may have missed."""
-    darker = cv2.morphologyEx(rgb[..., 2].copy(), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
-    lines = as_bytes(darker > 14) & ~grown(as_bytes(plant), 1)
+    darker = cv2.morphologyEx(rgb[..., 2].copy(), cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
+    lines = grown(as_bytes(cv2.blur(darker, (2, 2)) > 9), 1) & ~as_bytes(plant)
     labels, stats = label(lines)
     attached = np.bincount(labels[grown(as_bytes(plant), 3) > 0], minlength=len(stats)) > 0
     attached[0] = False
@@ -251,7 +255,8 @@ def _along_the_frame(scene: Composite, random: Generator, light: Light) -> None:
 def _scanned(supply: Supply, random: Generator, zoom: float) -> Composite:
     """A few large leaves on bare paper, most of them with pale parts."""
     colour = paper_colour(random) * random.choice([1, 1, 1, random.uniform(0.7, 1)])
-    scene, count = _empty(flat((SIDE, SIDE), colour)), random.choice([1, 1, 2, 3])
+    sheet = flat((SIDE, SIDE), colour) if random.random() < 0.6 else paper(random, SIDE)
+    scene, count = _empty(sheet), random.choice([1, 1, 2, 3])
     light = replace(Light.any(random, SIDE / 3), darkness=random.choice([0, 0, 0, 0.25, 0.7]))
     if random.random() < 0.25:  # a hand behind the leaf
         hand = _any_way(strays.hand(random), SIDE * random.uniform(0.8, 1.5), random)
@@ -263,9 +268,37 @@ def _scanned(supply: Supply, random: Generator, zoom: float) -> Composite:
     for number in range(count):
         leaf = drawn_leaf(random) if random.random() < 0.45 else supply.leaf(random, real=True)
         leaf = with_pale_parts(leaf, random).transformed(turned(np.eye(2), random.uniform(0, 7)))
-        leaf = leaf.with_length(SIDE * min(zoom, 2.2) * random.uniform(0.45, 0.9) / count**0.6)
+        leaf = leaf.with_length(SIDE * min(zoom, 2.2) * log_uniform(random, 0.25, 0.95) / count**0.6)
         aside = turned(np.array([0.3 * (count > 1), 0]), 2 * np.pi * number / count)
         scene.lay(leaf, SIDE * (aside + random.normal(0.5, 0.05, 2)), PLANT, light, random)
+    return scene
+
+
+def _crowded(supply: Supply, random: Generator, zoom: float) -> Composite:
+    """A full sheet, with leaves up to its dark frame."""
+    scene = _empty(flat((SIDE, SIDE), paper_colour(random)))
+    frame = hsv(random, (0, 360), (0, 0.3), (0, 0.2)).tolist()
+    if random.random() < 0.6:
+        cv2.rectangle(scene.rgb, (0, 0), (SIDE - 1, SIDE - 1), frame, int(random.integers(4, 24)))
+    light, across = (
+        replace(Light.any(random, SIDE / 6), darkness=random.choice([0, 0, 0.3])),
+        random.integers(2, 4),
+    )
+    for cell in random.permutation(across**2)[: across**2 - random.integers(2)]:
+        leaf = supply.leaf(random, real=random.random() < 0.8)
+        paler = mixed(leaf.rgb, paper_colour(random), np.full(leaf.alpha.shape, random.uniform(0, 0.45)))
+        centre = SIDE / 2 + zoom * SIDE / across * (np.array(divmod(cell, across)) + 0.5 - across / 2)
+        leaf = replace(leaf, rgb=paler).with_length(zoom * SIDE / across * random.uniform(0.85, 1.35))
+        scene.lay(leaf, centre + random.normal(0, 3, 2), PLANT, light, random)
+    return scene
+
+
+def _needle(supply: Supply, random: Generator, zoom: float) -> Composite:
+    """A short one alone on a sheet, often thinner than a pixel."""
+    scene = _empty(paper(random, SIDE))
+    leaf = drawn_leaf(random, linear) if random.random() < 0.8 else supply.leaf(random)
+    leaf = _any_way(leaf, zoom**2 * log_uniform(random, 8, 50), random)
+    scene.lay(leaf, SIDE * random.normal(0.5, 0.08, 2), PLANT, Light.any(random, 20), random)
     return scene
 
 
@@ -296,8 +329,9 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     zoom = log_uniform(random, 1, 3.2) if hinted else random.choice([1, 1, random.uniform(1, 1.4)])
     kind, cell = random.random(), random.uniform(1.7, 4.5)
     light = Light.any(random, SIDE * zoom / 2)
-    if kind < 0.025:
-        scene = _side_by_side(*(_real(*supply.photo(random), random, 1) for _ in range(2)))
+    if kind < 0.04:
+        right = _scanned(supply, random, 1) if kind < 0.025 else _real(*supply.photo(random), random, 1)
+        scene = _side_by_side(_real(*supply.photo(random), random, 1), right)
     elif kind < 0.24:
         scene = _real(*supply.photo(random), random, zoom * random.choice([1, 1, random.uniform(1, 1.6)]))
     elif kind < 0.32:
@@ -306,6 +340,10 @@ def compose(supply: Supply, random: Generator) -> Bytes:
         scene, zoom, cell = _on_plant(supply, random), 1, random.uniform(8, 20)
     elif kind < 0.62:
         scene = _scanned(supply, random, zoom)
+    elif kind < 0.64:
+        scene = _needle(supply, random, zoom)
+    elif kind < 0.72:
+        scene = _crowded(supply, random, min(zoom, 2))
     else:
         scene = _on_backdrop(supply, random, zoom, light)
     if kind < 0.32 and random.random() < 0.25:
@@ -317,7 +355,7 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     rgb = photographed(scene.rgb, random)
     hint = np.full((SIDE, SIDE), NO_HINT, np.uint8)
     if hinted:
-        hint = _levels(_coarse(_without_pale_parts(scene, random), random, cell))
+        hint = _levels(_coarse(_misjudged(scene, random), random, cell))
     return np.dstack([with_contrast(rgb, hint), _levels(_kept_thin(scene.truth)), _levels(scene.known)])
 
 
@@ -325,9 +363,13 @@ def _levels(shares: Floats) -> Bytes:
     return cv2.convertScaleAbs(shares, alpha=255)
 
 
-def _without_pale_parts(scene: Composite, random: Generator) -> Floats:
-    """A coarse look may miss what is far from the leaves' usual colour."""
-    if random.random() < 0.75:
+def _misjudged(scene: Composite, random: Generator) -> Floats:
+    """A coarse look may miss what is far from the leaves' usual colour, or take a hole for such a part."""
+    kind = random.random()
+    if kind < 0.2:
+        seen = as_bytes(scene.hint > 0.5)
+        return np.maximum(scene.hint, filled(seen, outlines(seen)) * np.float32(random.uniform(0.4, 1)))
+    if kind < 0.75:
         return scene.hint
     usual = np.array(cv2.mean(scene.rgb, (scene.hint > 0.5).astype(np.uint8))[:3])
     apart = cv2.absdiff(scene.rgb, flat(scene.rgb.shape, usual))[..., 2] > random.uniform(40, 120)

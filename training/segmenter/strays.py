@@ -157,19 +157,22 @@ def chart(random: Generator) -> Specimen:
 
 def coin(random: Generator) -> Specimen:
     """Or a washer, or a dot."""
-    copper, silver = (
+    metals = (
         hsv(random, (12, 48), (0.35, 0.8), (0.4, 0.9)),
         hsv(random, (0, 60) if random.random() < 0.5 else (0, 360), (0, 0.25), (0.05, 0.9)),
+        hsv(random, (20, 55), (0.04, 0.3), (0.5, 0.95)),
     )
-    colour = copper if random.random() < 0.5 else silver
+    colour = metals[random.integers(3)]
     radius = SIDE // 4
     rgb = flat((2 * radius + 3,) * 2, colour)
     alpha = cv2.circle(
         np.zeros(rgb.shape[:2], np.uint8), (radius + 1,) * 2, radius, 255, cv2.FILLED, cv2.LINE_AA
     )
-    if random.random() < 0.65:
-        cv2.circle(rgb, (radius + 1,) * 2, radius - 4, (0.7 * colour).tolist(), 2)
-        write(rgb[20:-20, 20:-20], random, colour * random.uniform(0.6, 0.9))
+    if random.random() < 0.75:
+        cv2.circle(rgb, (radius + 1,) * 2, radius - 4, (random.uniform(0.7, 1.1) * colour).tolist(), 2)
+        write(rgb[20:-20, 20:-20], random, colour * random.uniform(0.6, 1))
+        tarnish = (random.uniform(0, 0.6) * noise(random, alpha.shape, log_uniform(random, 4, 40))).clip(0, 1)
+        rgb = mixed(rgb, colour * (0.9, 0.78, 0.62), tarnish)
         rgb = lit(
             rgb,
             np.exp(sum(random.uniform(0, 0.2) * noise(random, alpha.shape, each) for each in (5, 15, 50))),

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from leafid.core.arrays import Bytes, Mask, Rgb
+from leafid.core.arrays import Bytes, Floats, Mask, Rgb
+from leafid.vision.masks import as_bytes, outlines
 from training.segmenter.blemishes import varied
 from training.segmenter.drawn import drawn_leaf, piece
 from training.segmenter.photos import Material, decoded
-from training.segmenter.specimens import Specimen, cut_out
+from training.segmenter.specimens import NO_AXIS, Specimen, cut_out
 from training.segmenter.strays import strokes_of
 
-DRAWN = 0.42
-"""The share of drawn leaves."""
+DRAWN, DRAWN_OUTLINES = 0.42, 0.3
+"""The share of drawn leaves, and of drawn outlines."""
 STOCK = 300
 """Leaves are slow to make, so this many are kept and used again."""
 MIN_LENGTH = 70
@@ -23,6 +25,14 @@ MIN_LENGTH = 70
 PIECE = (50, 90)
 """Rows and columns of a piece of a herbarium label."""
 MIN_LETTERS = 10
+
+
+class IntactOutline(NamedTuple):
+    ring: Floats
+    """Of a blade without its stalk."""
+    midrib: Floats
+    """NO_AXIS where it has none, or that is not known."""
+    from_base: bool
 
 
 class Supply:
@@ -49,6 +59,16 @@ class Supply:
         stock.append(varied(self._cut_out(number) if real else drawn_leaf(random), random))
         del stock[:-STOCK]
         return stock[-1]
+
+    def outline(self, random: Generator) -> IntactOutline:
+        if random.random() < DRAWN_OUTLINES:
+            leaf = drawn_leaf(random)
+        else:
+            leaf = self._cut_out(random.choice(len(self._leaf_odds), p=self._leaf_odds))
+        if leaf.stalk is None:  # several leaves, or one that the frame cuts
+            return self.outline(random)
+        ring = max(outlines(as_bytes((leaf.alpha > 127) & (leaf.stalk < 100))), key=cv2.contourArea)
+        return IntactOutline(ring, NO_AXIS if leaf.midrib is None else leaf.midrib, leaf.from_base)
 
     def cut_piece(self, random: Generator) -> Specimen:
         return varied(drawn_leaf(random, piece), random)

@@ -23,6 +23,10 @@ def explore(
     ] = None,
     traits: Annotated[list[str] | None, Option(metavar="A,B", help="Use only these columns")] = None,
     drop: Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out")] = None,
+    shape: Annotated[
+        bool | None,
+        Option("--shape-only/--all-traits", help="By default shape alone, unless every leaf has a scale"),
+    ] = None,
     species_level: SpeciesLevel = None,
 ) -> None:
     """Show how leaf traits vary and which tell groups apart, by PCA and LDA.
@@ -41,6 +45,7 @@ def explore(
         labels=labels,
         traits=_columns(traits),
         drop=_columns(drop),
+        shape=shape,
         species_level=species_level,
         progress=progress_bar,
     )

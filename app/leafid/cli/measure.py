@@ -3,16 +3,19 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 from typer import Exit, Option
 
 from leafid.cli.options import Photos, Workers
 from leafid.cli.progress import progress_bar
 from leafid.core.errors import InputError
-from leafid.core.measuring import BAR_MM, Flag, MeasureOptions, Page
+from leafid.core.measuring import BAR_MM, Flag, MeasureOptions, Page, RulerUnit
 from leafid.core.outputs import whole_file
+from leafid.core.text import clean_text
 
 ADVICE = {
     Flag.TOUCHING: "touch another leaf or object, and may be partly hidden; check them with --overlays",
@@ -23,6 +26,11 @@ ADVICE = {
     Flag.LOW_RESOLUTION: "have too few pixels for a close measurement",
     Flag.USER_MASK: "were measured in your masks",
     Flag.MARKERS_UNUSABLE: "lie on a marker sheet that is bent or partly hidden, which gives no scale",
+    Flag.NO_DOTS: "have no scale, since no one square of four clear dots was found",
+    Flag.NO_RULER: "have no scale, since no ruler in that unit could be read; --scales takes one by hand",
+    Flag.RULER_UNEVEN: "have their scale from a bent or slanting ruler, and may be a few percent off",
+    Flag.RULER_IRREGULAR: "have no scale, since the ruler's ticks are unevenly spaced",
+    Flag.RULERS_DISAGREE: "have no scale, since two rulers differ by more than 3%",
     Flag.TAG_UNCONFIRMED: "have their scale from a tag that names no scanner; --dpi confirms it",
     Flag.TAG_IGNORED: "have a resolution tag that may be a camera's or an editor's; for scans, give --dpi",
 }
@@ -35,9 +43,15 @@ def measure(
     px_per_mm: Annotated[
         float | None, Option(metavar="N", help="The pictures' pixels per millimetre")
     ] = None,
+    dots_mm: Annotated[
+        float | None, Option(metavar="MM", help="Four dots are the corners of a square with this side")
+    ] = None,
+    ruler: Annotated[RulerUnit | None, Option(case_sensitive=False, help="Read a ruler in this unit")] = None,
+    scales: Annotated[Path | None, Option(metavar="FILE.csv", help="A scale for each file")] = None,
     bar_mm: Annotated[
         float, Option(metavar="MM", help="How long the marker sheet's bar came out of the printer")
     ] = BAR_MM,
+    outlines: Annotated[Path | None, Option(metavar="FILE.csv", help="Write each outline as points")] = None,
     overlays: Annotated[Path | None, Option(metavar="DIR", help="Write pictures to check by eye")] = None,
     save_masks: Annotated[
         Path | None, Option(metavar="DIR", help="Write masks to correct; none is replaced")
@@ -58,57 +72,84 @@ def measure(
     Columns ending in _mm or _mm2 are filled when the scale is known: from an option, else from the marker
     sheet, else from a scanner's tag. Sizes without that ending are always in pixels.
     """
-    from leafid.service.intake.files import PICTURE_SUFFIXES
     from leafid.service.measure.files import measure_jobs, plan, write_pictures
-    from leafid.service.measure.pages import COLUMNS, rows
-    from leafid.tables.writing import write_csv
+    from leafid.service.measure.pages import COLUMNS, OUTLINE_COLUMNS, outline_rows, rows
+    from leafid.service.measure.scales import read_scales
+    from leafid.tables.writing import write_csv, write_rows
 
     options = MeasureOptions(
         dpi=dpi,
         px_per_mm=px_per_mm,
+        dots_mm=dots_mm,
+        ruler=ruler,
         bar_mm=bar_mm,
         paper=paper,
         all_objects=all_objects,
+        outlines=bool(outlines),
         overlay=bool(overlays),
         keep_mask=bool(save_masks),
     )
-    if out and out.suffix.lower() in PICTURE_SUFFIXES | {".xlsx", ".xls", ".ods"}:
-        raise InputError(f"--out writes a CSV file, and {out.name} is not the name of one.")
+    _check_tables(out, outlines, scales)
     jobs = plan(paths, masks)
+    own_scales = read_scales(scales, [job.name for job in jobs], options) if scales else {}
     for folder in filter(None, (overlays, save_masks)):
         folder.mkdir(parents=True, exist_ok=True)
-    units: Counter[str] = Counter()
-    flags: Counter[str] = Counter()
-    left_out = 0
-
-    def table() -> Iterator[list[object]]:
-        nonlocal left_out
-        with progress_bar(len(jobs), "file") as advance:
-            for job, pages in measure_jobs(jobs, options, advance, workers=workers):
-                if isinstance(pages, list):
-                    write_pictures(job.name, pages, overlays=overlays, masks=save_masks)
-                    left_out += sum(page.left_out for page in pages if isinstance(page, Page))
-                for row in rows(job.name, pages):
-                    units[str(row["unit"] or "error")] += 1
-                    flags.update(str(row["flags"]).split(";"))
-                    yield [row[column] for column in COLUMNS]
-
-    if out:
-        with whole_file(out) as draft, draft.open("w", newline="", encoding="utf-8") as stream:
-            write_csv(stream, COLUMNS, table())
-    else:
-        write_csv(sys.stdout, COLUMNS, table())
-    _report(len(jobs), units, flags, left_out)
-    raise Exit(0 if units["mm"] + units["px"] else 1)
+    summary = _Summary(len(jobs), [job.name for job in jobs if scales and job.name not in own_scales])
+    with ExitStack() as stack:
+        table = _opened(out, stack) if out else sys.stdout
+        points = _opened(outlines, stack) if outlines else None
+        write_csv(table, COLUMNS, [])
+        if points:
+            write_csv(points, OUTLINE_COLUMNS, [])
+        advance = stack.enter_context(progress_bar(len(jobs), "file"))
+        for job, pages in measure_jobs(jobs, options, advance, scales=own_scales, workers=workers):
+            if isinstance(pages, list):
+                write_pictures(job.name, pages, overlays=overlays, masks=save_masks)
+                summary.left_out += sum(page.left_out for page in pages if isinstance(page, Page))
+                if points:
+                    write_rows(points, outline_rows(job.name, pages))
+            for row in rows(job.name, pages):
+                summary.units[str(row["unit"] or "error")] += 1
+                summary.flags.update(str(row["flags"]).split(";"))
+                write_rows(table, [[row[column] for column in COLUMNS]])
+    print(*summary.lines(), sep="\n", file=sys.stderr)
+    raise Exit(0 if summary.units["mm"] + summary.units["px"] else 1)
 
 
-def _report(files: int, units: Counter[str], flags: Counter[str], left_out: int) -> None:
-    lines = [f"Files: {files}. Leaves in millimetres: {units['mm']}. Leaves in pixels only: {units['px']}."]
-    if left_out:
-        lines.append(
-            f"Other objects left out: {left_out}. --overlays shows them, --all-objects measures them."
-        )
-    if units["error"]:
-        lines.append(f"Files or pages not measured: {units['error']}. The error column says why.")
-    lines += [f"Flagged {flag}: {flags[flag]}. They {ADVICE[flag]}." for flag in Flag if flags[flag]]
-    print(*lines, sep="\n", file=sys.stderr)
+def _check_tables(out: Path | None, outlines: Path | None, scales: Path | None) -> None:
+    from leafid.service.intake.files import PICTURE_SUFFIXES
+
+    for option, path in (("--out", out), ("--outlines", outlines)):
+        if path and path.suffix.lower() in PICTURE_SUFFIXES | {".xlsx", ".xls", ".ods"}:
+            raise InputError(f"{option} writes a CSV file, and {path.name} is not the name of one.")
+    places = [path.resolve() for path in (out, outlines, scales) if path]
+    if len(set(places)) < len(places):
+        raise InputError("--out, --outlines and --scales must be different files.")
+
+
+def _opened(path: Path, stack: ExitStack) -> IO[str]:
+    return stack.enter_context(stack.enter_context(whole_file(path)).open("w", newline="", encoding="utf-8"))
+
+
+@dataclass
+class _Summary:
+    files: int
+    unlisted: list[str]
+    """The files that --scales lacks."""
+    left_out: int = 0
+    units: Counter[str] = field(default_factory=Counter)
+    flags: Counter[str] = field(default_factory=Counter)
+
+    def lines(self) -> Iterator[str]:
+        units, left_out = self.units, self.left_out
+        counts = f"Leaves in millimetres: {units['mm']}. Leaves in pixels only: {units['px']}."
+        yield f"Files: {self.files}. {counts}"
+        if self.unlisted:
+            yield f"Files that --scales lacks: {len(self.unlisted)}, such as {clean_text(self.unlisted[0])}."
+        if left_out:
+            yield f"Other objects left out: {left_out}. --overlays shows them, --all-objects measures them."
+        if units["error"]:
+            yield f"Files or pages not measured: {units['error']}. The error column says why."
+        for flag in Flag:
+            if self.flags[flag]:
+                yield f"Flagged {flag}: {self.flags[flag]}. They {ADVICE[flag]}."

@@ -1,4 +1,4 @@
-"""Crop boxes as users write them."""
+"""Crop boxes and points as users write them."""
 
 import math
 
@@ -9,11 +9,17 @@ MIN_SIDE = 8
 """Pixels."""
 
 
-def parse_box(text: str) -> Box:
+def four_numbers(text: str) -> tuple[float, float, float, float]:
+    """NaN for each, if it holds anything else."""
     try:
-        left, top, right, bottom = map(float, text.strip("[]() ").replace(",", " ").split())
+        first, second, third, fourth = map(float, text.strip("[]() ").replace(",", " ").split())
     except ValueError:
-        left = top = right = bottom = math.nan
+        first = second = third = fourth = math.nan
+    return first, second, third, fourth
+
+
+def parse_box(text: str) -> Box:
+    left, top, right, bottom = four_numbers(text)
     if not (-1e9 < left < right < 1e9 and -1e9 < top < bottom < 1e9):
         raise InputError("Write the crop as left,top,right,bottom in pixels of the upright photo.")
     return Box(left, top, right, bottom)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leafid.core.errors import InputError
-from leafid.core.measuring import BAR_MM, MeasureOptions
+from leafid.core.measuring import BAR_MM, MeasureOptions, RulerUnit
 from leafid.core.settings import load_settings
 from leafid.core.types import Box, MethodName
 from leafid.python_api.images import ImageSource, file_bytes, is_one, listed, path_of
 from leafid.service.measure.files import MeasureJob, measure_jobs, plan
-from leafid.service.measure.pages import measure_upload, rows
+from leafid.service.measure.pages import measure_upload
+from leafid.service.measure.scales import read_scales
 from leafid.service.workers.pool import model_for
 from leafid.service.workers.worker import load_embedder
 from leafid.vision.model.networks import SMALL
@@ -30,9 +33,15 @@ def measure(
     *,
     dpi: float | None = None,
     px_per_mm: float | None = None,
+    dots_mm: float | None = None,
+    ruler: Literal["mm", "inch"] | None = None,
+    scale_points: tuple[float, float, float, float] | None = None,
+    scale_mm: float | None = None,
+    scales: str | PathLike[str] | None = None,
     bar_mm: float = BAR_MM,
     paper: bool = False,
     all_objects: bool = False,
+    outlines: bool = False,
     crop: tuple[float, float, float, float] | None = None,
     mask: ImageSource | None = None,
     workers: int | None = None,
@@ -41,13 +50,21 @@ def measure(
 
     `images` is a picture, a folder, or a list of pictures. One picture without a leaf raises its error. Of
     several, one that fails gets a row with its `error`. `mask` is one picture's mask, or a folder of masks.
-    `crop` is left, top, right and bottom in pixels.
+    `crop` is left, top, right and bottom in pixels, and `scale_points` is x1, y1, x2 and y2. `outlines` adds
+    the column `outline`, with an array of points for each leaf.
     """
-    from leafid.service.measure.frame import as_frame  # `segment` does without pandas
+    from leafid.service.measure.frame import frame_of_files  # `segment` does without pandas
 
+    if ruler not in (None, *RulerUnit):
+        raise InputError(f"ruler must be 'mm' or 'inch', not {ruler!r}.")
     options = MeasureOptions(
         dpi=dpi,
         px_per_mm=px_per_mm,
+        dots_mm=dots_mm,
+        ruler=RulerUnit(ruler) if ruler else None,
+        scale_points=scale_points,
+        scale_mm=scale_mm,
+        outlines=outlines,
         bar_mm=bar_mm,
         paper=paper,
         all_objects=all_objects,
@@ -57,8 +74,11 @@ def measure(
     sources, path, masks = listed(images), path_of(images), path_of(mask)
     if is_one(images) and not any(each and each.is_dir() for each in (path, masks)):
         data, own_mask = file_bytes(sources[0]), None if mask is None else file_bytes(mask)
-        pages = measure_upload(data, options, own_mask, max_pages=None)
-        return as_frame(rows(path.name if path else "", pages))
+        name = path.name if path else ""
+        options = read_scales(Path(scales), [name], options)[name] if scales else options
+        return frame_of_files(
+            [(name, measure_upload(data, options, own_mask, max_pages=None))], outlines=outlines
+        )
 
     paths = [each for each in map(path_of, sources) if each]
     if paths and len(paths) == len(sources) and (mask is None or masks):
@@ -67,8 +87,9 @@ def measure(
         jobs = [_numbered_job(number, source) for number, source in enumerate(sources)]
     else:
         raise InputError("Masks are matched to several pictures by name. Give paths, and a folder of masks.")
-    measured = measure_jobs(jobs, options, workers=workers)
-    return as_frame([row for job, pages in measured for row in rows(job.name, pages)])
+    own_scales = read_scales(Path(scales), [job.name for job in jobs], options) if scales else {}
+    measured = measure_jobs(jobs, options, scales=own_scales, workers=workers)
+    return frame_of_files([(job.name, pages) for job, pages in measured], outlines=outlines)
 
 
 def _numbered_job(number: int, source: ImageSource) -> MeasureJob:

@@ -14,7 +14,12 @@ def write_csv(stream: IO[str], header: Sequence[str], rows: Iterable[Iterable[ob
 
     Numbers stay numbers; None and NaN become empty cells. Open a file with `newline=""`.
     """
-    csv.writer(stream).writerows(map(_guarded, row) for row in chain([header], rows))
+    write_rows(stream, chain([header], rows))
+
+
+def write_rows(stream: IO[str], rows: Iterable[Iterable[object]]) -> None:
+    """More rows for a table that `write_csv` has begun."""
+    csv.writer(stream).writerows(map(_guarded, row) for row in rows)
 
 
 def _guarded(value: object) -> object:

@@ -43,8 +43,6 @@ class Axes(NamedTuple):
 
 def find_axes(anatomy: Anatomy, blade: Blade, solid: Mask) -> Axes:
     """`solid` is the blade's mask with its holes closed."""
-    if anatomy.several:
-        return Axes()
     petiole = _petiole(anatomy, solid)
     midrib = _midrib(anatomy, blade, solid, None if petiole is None else petiole[0])
     return Axes(midrib, None if midrib is None else _width(midrib, blade.points), petiole)

@@ -5,7 +5,7 @@ Importing this is cheap: NumPy is not loaded.
 
 from dataclasses import dataclass
 
-VERSION = "traits-2"
+VERSION = "traits-3"
 """Changes whenever a trait of the same picture would."""
 
 
@@ -21,6 +21,8 @@ class Trait:
     """Which of "rotation", "position" and "resolution" change it, for one and the same leaf."""
     unstable: bool = False
     """A slight change of the outline can move it far."""
+    optional: bool = False
+    """Its cell is empty where it cannot be measured."""
 
     @property
     def metric_name(self) -> str | None:
@@ -34,8 +36,8 @@ class Trait:
         return {"px": 1, "px²": 2}.get(self.unit, 0)
 
 
-def _size(name: str, unit: str, formula: str, column: str | None, *, unstable: bool = False) -> Trait:
-    return Trait(name, "shape" if column else "blade", unit, formula, column, ("resolution",), unstable)
+def _size(name: str, unit: str, formula: str, column: str) -> Trait:
+    return Trait(name, "shape", unit, formula, column, ("resolution",))
 
 
 def _ratio(name: str, formula: str, column: str) -> Trait:
@@ -78,20 +80,64 @@ _SHAPE = (
     ),
 )
 
+
+def _own(group: str, name: str, unit: str, formula: str, *, optional: bool = True) -> Trait:
+    """One that the paper does not have."""
+    depends_on = ("resolution",) if unit.startswith("px") or group == "margin" else ()
+    return Trait(name, group, unit, formula, None, depends_on, optional=optional)
+
+
 _BLADE = (
-    _size(
+    _own(
+        "blade",
         "blade_length",
         "px",
-        "Along the midrib's curve, from the base to the apex; empty if no midrib is found",
-        None,
+        "Along the midrib's curve, from base to apex; empty if no midrib is found",
     ),
-    _size("blade_width", "px", "Extent of the blade across the midrib; empty without one", None),
-    _size("petiole_length", "px", "Length of the stalk along its curve; empty if none is seen", None),
-    _size("area_without_holes", "px²", "area − hole_area", None),
-    _size("hole_area", "px²", "Area of the backdrop that the blade encloses", None),
+    _own("blade", "blade_width", "px", "Extent of the blade across the midrib; empty without one"),
+    _own("blade", "petiole_length", "px", "Length of the stalk along its curve; empty if none is seen"),
+    _own("blade", "petiole_area", "px²", "Area of the stalk; empty if none is seen"),
 )
 AXIS_TRAITS = ("blade_length", "blade_width", "petiole_length")
-"""These are empty where their line is not found."""
+"""The lengths of the midrib, of the line across it, and of the petiole."""
+
+_DAMAGE = (
+    _own("damage", "area_without_holes", "px²", "area − hole_area", optional=False),
+    _own("damage", "hole_area", "px²", "Area of the backdrop that the blade encloses", optional=False),
+    _own("damage", "hole_count", "count", "Number of those holes", optional=False),
+    _own("damage", "hole_percent", "%", "100·hole_area / area", optional=False),
+    _own(
+        "damage",
+        "estimated_margin_loss",
+        "px²",
+        "Estimate: area between the outline and the restored intact one",
+    ),
+    _own("damage", "estimated_margin_loss_percent", "%", "Estimate: 100·that loss / (area + that loss)"),
+    _own(
+        "damage", "discoloured_area", "px²", "Area that is yellow, brown or grey; empty if no tissue is green"
+    ),
+    _own("damage", "discoloured_percent", "%", "100·discoloured_area / area"),
+)
+
+_MARGIN = (
+    _own("margin", "tooth_count", "count", "Number of teeth; empty for a blade under 300 px long"),
+    _own("margin", "tooth_height", "px", "Mean depth of their sinuses, from the line between two tips"),
+    _own("margin", "lobe_count", "count", "Lobes or leaflets, 1 if undivided; empty under 60 px"),
+)
+
+OUTLINE_POINTS, HARMONICS = 200, 24
+_FOURIER = tuple(
+    _own(
+        "fourier",
+        f"efd_{letter}{harmonic}",
+        "ratio",
+        f"Coefficient of {term}({harmonic}t) in {axis}",
+        optional=False,
+    )
+    for harmonic in range(1, HARMONICS + 1)
+    for letter, axis, term in (("a", "x", "cos"), ("b", "x", "sin"), ("c", "y", "cos"), ("d", "y", "sin"))
+)
+FOURIER_TRAITS = tuple(trait.name for trait in _FOURIER)
 
 _TEXTURE = tuple(
     Trait(f"texture_{name}", "texture", unit, formula, column)
@@ -156,7 +202,7 @@ _OUTLINE = (
     ),
 )
 
-TRAITS = (*_SHAPE, *_BLADE, *_TEXTURE, *_COLOUR, *_SCAGNOSTICS, *_OUTLINE)
+TRAITS = (*_SHAPE, *_BLADE, *_DAMAGE, *_MARGIN, *_TEXTURE, *_COLOUR, *_SCAGNOSTICS, *_OUTLINE, *_FOURIER)
 PAPER_TRAITS = tuple(trait for trait in TRAITS if trait.paper_column)
 
 TRAIT_COLUMNS = {

@@ -35,7 +35,9 @@ MAX_MOTTLE = 0.45
 STALK_GAP = 8
 """Pixels of the maps that may be missing between a stalk and its blade."""
 MAX_STALK_SHARE, MAX_STALK_FILL = 0.08, 0.2
-"""A loose stalk's area, as a share of its blade's, and of the circle around it."""
+"""A loose stalk's area, as a share of its blade's, and of the circle around it..."""
+MAX_STUMP_SHARE, MAX_STUMP_FILL = 0.02, 0.45
+"""...and the same for a short one."""
 MAX_CONTACT = 6
 """Pixels of the maps. A leaf with more of another object at its edge may lie under it."""
 
@@ -74,12 +76,11 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
     if is_leaf and region.is_small:
         region = closer(region, view.rgb)
     (rows, columns), rgb = region.pixels(view.rgb)
-    zoom = min(max(round(ZOOM_TO / max(rgb.shape[:2])), 1), MAX_ZOOM)
+    zoom = min(math.ceil(ZOOM_TO / max(rgb.shape[:2])), MAX_ZOOM)
     if zoom > 1:
         rgb = np.asarray(cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
     mask = refine(rgb, region, pinholes=True)
     if is_leaf:
-        _fill_under_labels(mask, region)
         _attach_stalks(mask, STALK_GAP * len(mask) / len(region.mask))
     flags = _flags(view, region) if is_leaf else frozenset([Flag.NOT_A_LEAF])
     whole = LeafCrop(rgb, mask, (columns.start, rows.start), zoom, flags)
@@ -123,9 +124,11 @@ def _attach_stalks(mask: Mask, gap: float) -> None:
     """A thin piece that ends within `gap` pixels of a far larger one is its stalk."""
     pieces, areas = _pieces(mask)
     for piece, area in zip(pieces, areas, strict=True):
-        blades = [pieces[each] for each in np.flatnonzero(MAX_STALK_SHARE * areas > area)]
         (x, y), reach = cv2.minEnclosingCircle(piece)
-        if not blades or area < MIN_AREA or area > MAX_STALK_FILL * math.pi * reach**2:
+        fill = area / (math.pi * reach**2)
+        share = MAX_STALK_SHARE if fill < MAX_STALK_FILL else MAX_STUMP_SHARE
+        blades = [pieces[each] for each in np.flatnonzero(share * areas > area)]
+        if not blades or area < MIN_AREA or fill > MAX_STUMP_FILL:
             continue
         rim = np.vstack(blades)
         rim = rim[np.hypot(*(rim - (x, y)).T) < reach + gap]
@@ -134,13 +137,6 @@ def _attach_stalks(mask: Mask, gap: float) -> None:
         if distances.min(initial=gap) < gap:
             on_stalk, on_blade = np.unravel_index(distances.argmin(), distances.shape)
             cv2.line(mask, end[on_stalk].tolist(), rim[on_blade].tolist(), 1, 2)
-
-
-def _fill_under_labels(mask: Mask, region: Region) -> None:
-    """A sticker or writing on the blade is no hole."""
-    hidden = filled(region.mask, outlines(region.mask)) & (region.maps.other > 0.5)
-    if hidden.any():
-        mask |= filled(mask, outlines(mask)) & resize(grown(hidden, 2), *mask.shape[::-1])
 
 
 def _split(crop: LeafCrop) -> Iterator[LeafCrop]:

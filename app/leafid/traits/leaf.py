@@ -5,15 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from leafid.core.arrays import Mask
 from leafid.core.measuring import Flag
 from leafid.traits.axes import Axes, find_axes
 from leafid.traits.catalogue import AXIS_TRAITS, TRAITS
 from leafid.traits.crops import LeafCrop
-from leafid.traits.outline import Doubles, length_of, pixel_chains, true_edge
-from leafid.traits.shape import blade_of, outline_traits, shape_traits
+from leafid.traits.discolouring import discoloured
+from leafid.traits.fourier import fourier_traits, from_base, upright
+from leafid.traits.intact import margin_loss
+from leafid.traits.margin import Margin, read_margin
+from leafid.traits.outline import Doubles, Patches, length_of, pixel_chains, true_edge
+from leafid.traits.shape import Blade, blade_of, outline_traits, shape_traits
 from leafid.traits.surface import colour_traits, texture_traits
 from leafid.vision.masks import filled, outlines
 
+STAIRS = 1.5
+"""Pixels over which an outline is smoothed at least. Half as many of the page do where it was enlarged."""
 DETAIL = 1 / 1000
 """Of the leaf's length. Finer roughness is smoothed too, or more pixels would lengthen the perimeter."""
 
@@ -27,7 +34,13 @@ class LeafGeometry:
     size: tuple[float, float]
     """The blade's length and width."""
     outline: list[Doubles]
+    upright: Doubles
+    """The outline from its base, in a standard pose."""
     holes: list[Doubles]
+    bites: list[Doubles]
+    discoloured: list[Doubles]
+    teeth: Doubles
+    lobe_sinuses: Doubles
     axes: Axes
     silhouette: Doubles
     """Centres of the boundary pixels, stalk included."""
@@ -39,37 +52,93 @@ def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     solid = filled(patch.mask, outlines(patch.mask))
     silhouette = chains = pixel_chains(solid)
     is_leaf = Flag.NOT_A_LEAF not in patch.flags
+    is_single = is_leaf and not patch.anatomy.several
     if is_leaf and patch.anatomy.blade is not patch.mask:
         solid = filled(solid, outlines(patch.anatomy.blade))
         chains = pixel_chains(solid)
 
     _, reach = cv2.minEnclosingCircle(np.vstack(chains)[::8].astype(np.float32))
-    sigma = max(
-        patch.zoom + 0.5, 2 * reach * DETAIL
-    )  # at least enough for the stairs of the picture's pixels
+    sigma = max(STAIRS, STAIRS * patch.zoom / 2, 2 * reach * DETAIL)
     blade = blade_of(chains if paper else [true_edge(chain, sigma) for chain in chains])
-    axes = find_axes(patch.anatomy, blade, solid) if is_leaf else Axes()
+    axes = find_axes(patch.anatomy, blade, solid) if is_single else Axes()
     lamina = patch.mask & solid
-    hole_area = min(cv2.countNonZero(solid) - cv2.countNonZero(lamina), blade.area)
-    holes = pixel_chains(solid - lamina) if hole_area else []
+    holes = _holes(solid, lamina, blade)
     del solid  # each mask of a large leaf takes tens of megabytes
+
+    shape = shape_traits(blade, paper=paper)
+    ring = from_base(blade.rings[0], _base(blade, axes))
+    outline = upright(ring, blade.centre)
+    stains = discoloured(patch.rgb, lamina, blade.area - holes.area) if is_leaf else None
+    bites, margin = None, Margin()
+    if is_single and not paper:
+        bites = margin_loss(blade, axes.midrib, has_petiole=axes.petiole is not None)
+        margin = read_margin(ring, axes.midrib, bites.rings, shape["length"], patch.zoom)
     found = {
-        **shape_traits(blade, paper=paper),
+        **shape,
         **outline_traits(blade, paper=paper),
         **colour_traits(patch.rgb, lamina, blade, patch.zoom),
         **texture_traits(patch.rgb, lamina, blade, patch.zoom),
         **{name: length_of(line) for name, line in zip(AXIS_TRAITS, axes, strict=True) if line is not None},
-        "hole_area": hole_area,
-        "area_without_holes": blade.area - hole_area,
+        **_damage_traits(blade.area, holes, bites, stains),
+        **_margin_traits(margin),
+        **fourier_traits(outline, blade.area),
     }
-    traits = {t.name: found[t.name] / patch.zoom**t.power if t.name in found else None for t in TRAITS}
+    if axes.petiole is not None:
+        found["petiole_area"] = cv2.countNonZero(patch.mask) - cv2.countNonZero(lamina)
+
+    def in_view(patches: Patches | None) -> list[Doubles]:
+        return [patch.to_view(each) for each in patches.rings] if patches else []
+
     return LeafGeometry(
-        traits,
-        patch.to_view(blade.centre),
-        (found["length"] / patch.zoom, found["width"] / patch.zoom),
-        [patch.to_view(ring) for ring in blade.rings],
-        [patch.to_view(chain) for chain in holes],
-        Axes(*(None if line is None else patch.to_view(line) for line in axes)),
-        patch.to_view(np.vstack(silhouette)),
-        patch.flags | {Flag.TOUCHING} if is_leaf and patch.anatomy.several else patch.flags,
+        traits={t.name: found[t.name] / patch.zoom**t.power if t.name in found else None for t in TRAITS},
+        centre=patch.to_view(blade.centre),
+        size=(shape["length"] / patch.zoom, shape["width"] / patch.zoom),
+        outline=[patch.to_view(each) for each in blade.rings],
+        upright=outline / patch.zoom,
+        holes=in_view(holes),
+        bites=in_view(bites),
+        discoloured=in_view(stains),
+        teeth=patch.to_view(ring[:0] if margin.teeth is None else margin.teeth),
+        lobe_sinuses=patch.to_view(ring[:0] if margin.lobe_sinuses is None else margin.lobe_sinuses),
+        axes=Axes(*(None if line is None else patch.to_view(line) for line in axes)),
+        silhouette=patch.to_view(np.vstack(silhouette)),
+        flags=patch.flags | {Flag.TOUCHING} if is_leaf and not is_single else patch.flags,
     )
+
+
+def _holes(solid: Mask, lamina: Mask, blade: Blade) -> Patches:
+    area = min(cv2.countNonZero(solid) - cv2.countNonZero(lamina), blade.area)
+    return Patches(area, pixel_chains(solid - lamina) if area else [])
+
+
+def _base(blade: Blade, axes: Axes) -> Doubles:
+    """Without a midrib or a petiole, the blunter end stands in."""
+    line = axes.petiole if axes.midrib is None else axes.midrib
+    return np.asarray(blade.points[np.argmin(blade.points @ blade.axes[0])] if line is None else line[0])
+
+
+def _damage_traits(
+    area: float, holes: Patches, bites: Patches | None, stains: Patches | None
+) -> dict[str, float]:
+    found = {
+        "area_without_holes": area - holes.area,
+        "hole_area": holes.area,
+        "hole_count": len(holes.rings),
+        "hole_percent": 100 * holes.area / area,
+    }
+    if bites:
+        found["estimated_margin_loss"] = bites.area
+        found["estimated_margin_loss_percent"] = 100 * bites.area / (area + bites.area)
+    if stains:
+        found["discoloured_area"] = stains.area
+        found["discoloured_percent"] = 100 * stains.area / area
+    return found
+
+
+def _margin_traits(margin: Margin) -> dict[str, float]:
+    found = {
+        "tooth_count": None if margin.teeth is None else len(margin.teeth),
+        "tooth_height": margin.tooth_height,
+        "lobe_count": None if margin.lobe_sinuses is None else len(margin.lobe_sinuses) + 1,
+    }
+    return {name: value for name, value in found.items() if value is not None}

@@ -1,14 +1,16 @@
 """`python -m leafid.traits.manual > docs/traits.md` writes that page from the table of traits."""
 
+from dataclasses import replace
 from itertools import groupby
 
-from leafid.traits.catalogue import TRAITS
+from leafid.traits.catalogue import HARMONICS, TRAITS, Trait
 
 _PREFACE = """# Traits
 
 The 52 features of Lakshika and Talagala, *Computer-aided Interpretable Features for Leaf Image
-Classification*, and five more of the blade and petiole. [Measuring](measuring.md) says how to get them.
-This page is the output of `python -m leafid.traits.manual`.
+Classification*, with the blade and petiole, damage, the margin and the outline's
+Fourier coefficients. [Measuring](measuring.md) says how to get them. This page is
+the output of `python -m leafid.traits.manual`.
 
 - A trait in `px` or `px²` has a second column, ending in `_mm` or `_mm2`, that is filled when the scale is
   known. That column does not depend on resolution.
@@ -26,9 +28,29 @@ smallest rectangle around an angular or nearly round blade need not follow the m
 `blade_width` follow the petiole. Where several rectangles are about equally small, their sides are averaged.
 """,
     "blade": """
-Gaps enclosed by overlapping lobes or leaflets count as holes. The petiole of a compound leaf ends at the
-first leaflets. The midrib is found from the veins and the symmetry; a square or a disk has none. The width is
-the sum of the furthest distances from the midrib to each side.
+The petiole of a compound leaf ends at the first leaflets. The midrib is found from the veins and the
+symmetry; a square or a disk has none. The width is the sum of the furthest distances from the midrib to each
+side.
+""",
+    "damage": """
+Gaps enclosed by overlapping lobes or leaflets count as holes. A small network restores the intact outline
+from the damaged one. It leaves a gap alone that could be a sinus, and cannot see a missing leaflet or a
+straight cut, so the estimate errs low. It is empty for overlapping leaves, and with `--paper`.
+
+Discoloured is what differs from the leaf's own greenest tissue: by 24° of hue towards yellow and brown in
+CIELAB, or by having under a quarter of its chroma. Veins are passed over. Variegation and white gloss count
+too, so use soft light. A leaf that has yellowed evenly has nothing to differ from.
+""",
+    "margin": """
+Teeth and lobes are counted by their sinuses. One between lobes goes in by a quarter of the way to the midrib
+(Ellis et al. 2009) or a tenth of the way to the base, and by 4% of the blade's length. A tooth's is at least
+1 px and 0.25% of that length deep. Fewer than four teeth count as none, and bites as neither. Leaflets that
+overlap count as one. All three are empty for overlapping leaves, and with `--paper`.
+""",
+    "fourier": """
+Elliptic Fourier coefficients (Kuhl and Giardina 1982, from pyefd) of the [outline](measuring.md#outlines),
+which starts at the base and stands upright. Its unit is the radius of the circle with the blade's area, so
+neither size nor rotation changes them. Normalising by the first ellipse would lose which end is the base.
 """,
     "texture": """
 Haralick's features, from mahotas. h is the co-occurrence matrix of neighbouring grey levels a and b, both on
@@ -55,13 +77,27 @@ The radius is the distance from the centroid.
 }
 
 
+def _rows(traits: list[Trait]) -> list[Trait]:
+    """The first harmonic stands for all."""
+    if traits[0].group != "fourier":
+        return traits
+    return [
+        replace(
+            trait,
+            name=f"{trait.name}` … `{trait.name[:-1]}{HARMONICS}",
+            formula=trait.formula.replace("1t", "nt"),
+        )
+        for trait in traits[:4]
+    ]
+
+
 def page() -> str:
     """The text of docs/traits.md."""
     lines = [_PREFACE]
     for group, traits in groupby(TRAITS, lambda trait: trait.group):
         lines += [f"## {group.title()}", _GROUP_NOTES[group]]
         lines += ["| Column | Unit | Formula | Depends on | Published as |", "|---|---|---|---|---|"]
-        for trait in traits:
+        for trait in _rows(list(traits)):
             depends = ", ".join(trait.depends_on + ("*unstable*",) * trait.unstable)
             published = f"`{trait.paper_column}`" if trait.paper_column else ""
             lines.append(f"| `{trait.name}` | {trait.unit} | {trait.formula} | {depends} | {published} |")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,6 +12,14 @@ from leafid.core.arrays import Mask
 from leafid.vision.masks import outlines
 
 Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Patches:
+    """Parts of a blade, such as its holes."""
+
+    area: float
+    rings: list[Doubles]
 
 
 def pixel_chains(mask: Mask) -> list[Doubles]:

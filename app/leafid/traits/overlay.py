@@ -20,7 +20,8 @@ MIN_SIDE, MAX_SIDE = 1000, 2400
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 OUTLINE, HOLE, PETIOLE = (213, 94, 0), (204, 121, 167), (0, 114, 178)
 LENGTH, WIDTH = (240, 228, 66), (86, 180, 233)
-LEFT_OUT = (0, 158, 115)
+LEFT_OUT, SCALE = (0, 158, 115), (230, 159, 0)
+RESTORED, DISCOLOURED, SINUS = (0, 0, 0), (255, 255, 255), (0, 114, 178)
 MAX_SPELLED = 4
 """With more leaves, the names of flags would cover their neighbours' numbers."""
 _FRACTION_BITS = 4
@@ -29,9 +30,9 @@ _FRACTION_BITS = 4
 def draw(
     view: PageImage, figures: Sequence[LeafGeometry], leaves: Sequence[LeafTraits], left_out: Sequence[Region]
 ) -> bytes:
-    """A JPEG of the view with each leaf's outline, holes, axes, petiole, number and flags.
+    """A JPEG of the view with each leaf's outline, damage, sinuses, axes, petiole, number and flags.
 
-    What was left out is ringed.
+    What was left out is ringed, and what the scale was read from is traced.
     """
     zoom = min(max(max(view.size), MIN_SIDE), MAX_SIDE) / max(view.size)
     size = max(1, round(view.size[0] * zoom)), max(1, round(view.size[1] * zoom))
@@ -41,11 +42,18 @@ def draw(
         fixed = [np.rint(transformed(path, to_canvas) * 2**_FRACTION_BITS).astype(np.int32) for path in paths]
         cv2.polylines(canvas, fixed, closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
+    to_view = np.linalg.inv(view.to_photo)
+    lines([transformed(mark, to_view) for mark in view.marks], SCALE, False, pen)
     for figure in figures:
+        lines(figure.bites, HOLE, True, pen + 3)
+        lines(figure.bites, RESTORED, True, pen)
+        lines(figure.discoloured, DISCOLOURED, True, pen)
         lines(figure.outline, OUTLINE, True, pen + 1)
         lines(figure.holes, HOLE, True, pen + 1)
         for line, colour in zip(figure.axes, (LENGTH, WIDTH, PETIOLE), strict=True):
             lines([] if line is None else [line], colour, False, pen + 1)
+        for sinuses, width in ((figure.teeth, 3), (figure.lobe_sinuses, 8)):
+            lines([np.array([point, point]) for point in sinuses], SINUS, False, width * pen)
     for region in left_out:
         corner, far = np.reshape(region.box, (2, 2)) * view.size
         cell = (far - corner) / region.mask.shape[::-1]

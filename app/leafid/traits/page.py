@@ -11,7 +11,8 @@ from leafid.core.measuring import DEFAULTS, Flag, LeafTraits, MeasureOptions, Pa
 from leafid.traits import crops, drawn_mask, overlay
 from leafid.traits.catalogue import TRAIT_COLUMNS, TRAITS
 from leafid.traits.leaf import LeafGeometry, measure_leaf
-from leafid.traits.scale.page_image import PageImage, open_view, transformed
+from leafid.traits.scale.page_image import PageImage, transformed
+from leafid.traits.scale.scaling import open_view
 from leafid.traits.sheet import survey
 from leafid.vision.segment.regions import Region
 
@@ -20,6 +21,7 @@ MIN_LENGTH = 100
 """Pixels. Under either, a fraction of a pixel at the edge moves the area by several percent."""
 EDGE = 1.5
 """Pixels: a leaf this close to the frame is cut off by it."""
+OUTLINE_DIGITS = 4
 NO_LEAF = "No leaf was found. Lay it on a plain backdrop of another colour, or give a mask."
 ONLY_OTHERS = "No leaf was found, only other objects. To measure those, give --all-objects (all_objects)."
 EMPTY_MASK = "The mask shows no leaf. Paint the leaves white on black."
@@ -47,7 +49,8 @@ def measure_page(
             Flag.LOW_RESOLUTION: figure.size[0] < MIN_LENGTH or figure.size[1] < MIN_WIDTH,
         }
         flags = (*(flag for flag in Flag if flag in figure.flags or checks.get(flag)), *view.flags)
-        leaves.append(LeafTraits(number + 1, flags, _columns(figure, view)))
+        outline = _outline(figure, view) if options.outlines else None
+        leaves.append(LeafTraits(number + 1, flags, _columns(figure, view), outline))
     return Page(
         leaves,
         len(left_out),
@@ -90,6 +93,11 @@ def _columns(figure: LeafGeometry, view: PageImage) -> dict[str, float | None]:
         if trait.metric_name and view.mm_per_px:
             columns[trait.metric_name] = _rounded(value * view.mm_per_px**trait.power)
     return columns
+
+
+def _outline(figure: LeafGeometry, view: PageImage) -> list[tuple[float, float]]:
+    points = figure.upright * view.pixel * (view.mm_per_px or 1)
+    return [(round(x, OUTLINE_DIGITS) + 0.0, round(y, OUTLINE_DIGITS) + 0.0) for x, y in points.tolist()]
 
 
 def _rounded(value: float) -> float:

@@ -9,24 +9,26 @@ from leafid.core.errors import LeafidError
 from leafid.core.measuring import Flag, ScaleSource
 from leafid.service.identify.answers import ItemError
 from leafid.service.measure.pages import Pages
-from leafid.traits.catalogue import AXIS_TRAITS, TRAIT_COLUMNS, VERSION
+from leafid.traits.catalogue import TRAIT_COLUMNS, TRAITS, VERSION
 
 
 def _traits_model() -> type[BaseModel]:
+    optional = {trait.name for trait in TRAITS if trait.optional}
+
+    def type_of(name: str, unit: str) -> object:
+        number = int if unit == "count" else float
+        return number | None if name in optional or unit.startswith("mm") else number
+
     fields: dict[str, Any] = {
         name: (
-            int
-            if unit == "count"
-            else float | None
-            if unit.startswith("mm") or name in AXIS_TRAITS
-            else float,
+            type_of(name, unit),
             Field(description=f"{formula} [{unit}]", json_schema_extra={"x-unit": unit}),
         )
         for name, (unit, formula) in TRAIT_COLUMNS.items()
     }
     return create_model(
         "Traits",
-        __doc__="Null is a size in millimetres without a scale, or a part that was not found.",
+        __doc__="Null is a size in millimetres without a scale, or what could not be measured.",
         **fields,
     )
 
@@ -45,6 +47,9 @@ class MeasuredLeaf(BaseModel):
     scale_source: ScaleSource
     mm_per_px: float | None
     traits: Traits
+    outline: list[list[float]] | None = Field(
+        default=None, description="If asked for: x and y in `unit`, anticlockwise from the base, with y up"
+    )
 
 
 class MeasuredPage(BaseModel):
@@ -79,6 +84,7 @@ def measurement(pages: Pages) -> Measurement:
                 scale_source=page.scale_source,
                 mm_per_px=page.mm_per_px,
                 traits=Traits.model_validate(leaf.traits),
+                outline=None if leaf.outline is None else [list(point) for point in leaf.outline],
             )
             for leaf in page.leaves
         ]

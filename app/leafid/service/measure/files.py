@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -104,11 +104,14 @@ def measure_jobs(
     options: MeasureOptions,
     advance: Advance = no_advance,
     *,
+    scales: Mapping[str, MeasureOptions],
     workers: int | None = None,
 ) -> Iterator[tuple[MeasureJob, Pages | LeafidError]]:
-    """In order."""
+    """In order. `scales` has the options of the files that have a scale of their own, by name."""
     with measuring_pool(len(jobs), workers) as pool:
-        yield from run_batch(pool, jobs, lambda job: partial(_measure, job, options), advance)
+        yield from run_batch(
+            pool, jobs, lambda job: partial(_measure, job, scales.get(job.name, options)), advance
+        )
 
 
 def measuring_pool(files: int, workers: int | None) -> Pool:

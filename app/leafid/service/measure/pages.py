@@ -1,6 +1,6 @@
 """A file's measured pages and their rows. The pipeline is imported only in the process that does the work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from leafid.core.errors import LeafidError
 from leafid.core.measuring import DEFAULTS, MeasureOptions, Page, PaperSize
@@ -10,6 +10,7 @@ COLUMNS = (
     *("file", "page", "leaf", "flags", "error", "unit", "scale_source", "mm_per_px", "version"),
     *TRAIT_COLUMNS,
 )
+OUTLINE_COLUMNS = ("id", "file", "page", "leaf", "unit", "point", "x", "y")
 MAX_UPLOAD_PAGES = 20
 
 Row = dict[str, str | float | None]
@@ -69,3 +70,21 @@ def rows(name: str, pages: Pages | LeafidError) -> list[Row]:
             place: Row = {"page": number, "leaf": leaf.number, "flags": ";".join(leaf.flags)}
             table.append(blank | place | scale | leaf.traits)
     return table
+
+
+def outline_rows(name: str, pages: Pages) -> Iterator[list[object]]:
+    """A row of OUTLINE_COLUMNS for each point of each leaf."""
+    for number, page in enumerate(pages, 1):
+        if isinstance(page, Page):
+            for leaf in page.leaves:
+                for point, (x, y) in enumerate(leaf.outline or (), 1):
+                    yield [
+                        f"{name}#{number}.{leaf.number}",
+                        name,
+                        number,
+                        leaf.number,
+                        page.unit,
+                        point,
+                        x,
+                        y,
+                    ]

@@ -17,6 +17,7 @@ from leafid.service.measure.pages import COLUMNS, measure_file, rows
 from leafid.service.workers.batch import run_batch
 from leafid.study.explore import ordination
 from leafid.study.explore.ordination import FOLDS, MIN_GROUP, Ordination
+from leafid.study.explore.outlines import mean_outlines, outlines_along
 from leafid.study.explore.trait_table import (
     UNLABELLED,
     Leaves,
@@ -66,6 +67,7 @@ def explore(
     labels: Path | None = None,
     traits: Sequence[str] = (),
     drop: Sequence[str] = (),
+    shape: bool | None = None,
     species_level: int | None = None,
     progress: Progress = no_progress,
 ) -> Report:
@@ -80,13 +82,16 @@ def explore(
         name, table, notes = _measured(path, settings, by, labels, species_level, progress)
         caption = "Explore this file to try other options without measuring again."
         measured = [ReportTable("traits", "The measurements", table, caption, limit=100, folded=True)]
-    leaves = select(add_labels(table, labels) if labels else table, by=by, traits=traits, drop=drop)
+    leaves = select(
+        add_labels(table, labels) if labels else table, by=by, traits=traits, drop=drop, shape=shape
+    )
 
     size = leaves.traits.shape
     found = _Findings(
         summary={"source": name, "leaves": size[0], "traits": list(leaves.traits), "by": leaves.by}
     )
     found.tiles.append(Tile("Leaves", f"{size[0]:,}", f"with {count(size[1], 'trait')} each"))
+    found.sections += mean_outlines(leaves)
     _discriminants(leaves, found)
     _components(leaves, found, measured)
     subtitle = f"Principal components and linear discriminants{f', by {leaves.by}' if leaves.by else ''}."
@@ -247,6 +252,7 @@ def _axes_blocks(
         labels = labels.assign(cross_validated=predicted)
     later = list(result.scores.columns[10:])
     return [
+        *outlines_along(result, leaves),
         Plot("Explained variance", plots.scree(result.shares.head(10))),
         Plot("Loadings", plots.heatmap(drawn), f"{meaning} The heaviest traits are shown."),
         ReportTable(

@@ -14,7 +14,7 @@ from leafid.service.intake.tree import FolderTree
 from leafid.study.report.page import count, some
 from leafid.tables.reading import open_table
 from leafid.tables.table import column_key, is_missing
-from leafid.traits.catalogue import TRAIT_COLUMNS, TRAITS
+from leafid.traits.catalogue import FOURIER_TRAITS, TRAIT_COLUMNS, TRAITS
 
 SPECIES = "species"
 UNLABELLED = "(no label)"
@@ -23,11 +23,23 @@ MAX_MISSING = 0.1
 MAX_CONSTANT = 0.95
 """A trait with one value in more of the leaves is left out: standardising would blow up its few others."""
 MIN_LEAVES = 3
+SHAPE_GROUPS = ("shape", "margin", "scagnostics", "outline", "fourier")
+EXPLORED_HARMONICS = 5
+"""Standardising would make the small coefficients of later ones, mostly noise, weigh as much as the first."""
 IDENTIFIERS = ("id", "file", "page", "leaf")
 _ALIASES = {SPECIES: ("scientificName", "taxon")}
 _NOT_TRAITS = frozenset(map(column_key, (*IDENTIFIERS, "", "index", "row", "mm_per_px", "Unnamed: 0")))
 _PUBLISHED = [trait.paper_column for trait in TRAITS if trait.paper_column]
 _KNOWN = frozenset(map(column_key, (*TRAIT_COLUMNS, *_PUBLISHED)))
+_OPTIONAL = frozenset(
+    column_key(name) for trait in TRAITS if trait.optional for name in (trait.name, trait.metric_name) if name
+)
+_SHAPE_KEYS = frozenset(
+    column_key(name)
+    for trait in TRAITS
+    if trait.group in SHAPE_GROUPS and not trait.metric_name and "rotation" not in trait.depends_on
+    for name in (trait.name, trait.paper_column or trait.name)
+)
 _NUMBER_LIKE = r"[+\-−]?[\d.,][\d.,\s'’]*(?:[eE][+-]?\d+)?"
 
 
@@ -43,6 +55,8 @@ class Leaves:
     groups: "pd.Series[str]"
     units: "pd.Series[int]"
     """Equal for leaves of one picture or specimen, which are not independent."""
+    outlines: pd.DataFrame
+    """All Fourier coefficients, of the leaves that have them."""
     notes: list[str]
 
 
@@ -110,8 +124,18 @@ def add_labels(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     return table.drop(columns=[name for column in added if (name := _find(table, str(column)))]).join(added)
 
 
-def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: Sequence[str]) -> Leaves:
-    """Choose the traits and the leaves that can be analysed. The notes tell what was left out."""
+def select(
+    table: pd.DataFrame,
+    *,
+    by: str | None,
+    traits: Sequence[str],
+    drop: Sequence[str],
+    shape: bool | None = None,
+) -> Leaves:
+    """Choose the traits and the leaves that can be analysed. The notes tell what was left out.
+
+    `shape` is whether to use shape alone. By default that is done unless every leaf has a scale.
+    """
     notes: list[str] = []
     by = _column(table, by, "--by") if by else _find(table, SPECIES)
     dropped = {by, *(_column(table, name, "--drop") for name in drop)}
@@ -119,10 +143,14 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
     if numeric and (blank := table[numeric].isna().all(axis=1)).any():
         notes.append(f"Left out, for having no measurements: {_rows(table[blank])}.")
         table = table[~blank]
-    chosen = [_column(table, name, "--traits") for name in traits] or _default_traits(table, numeric, notes)
+    chosen = [_column(table, name, "--traits") for name in traits] or _default_traits(
+        table, numeric, shape, notes
+    )
     if text := [name for name in chosen if name not in numeric]:
         raise InputError(f"--traits: the column '{text[0]}' does not hold measurements.")
     values = table[[name for name in dict.fromkeys(chosen) if name not in dropped]].astype(float)
+    if not traits:
+        values = _without_gaps(values, notes)
     values = _varying(_complete(table, values, notes), notes, asked_for=bool(traits))
     if len(values) < MIN_LEAVES or values.shape[1] < 2:
         raise InputError(
@@ -139,28 +167,43 @@ def select(table: pd.DataFrame, *, by: str | None, traits: Sequence[str], drop: 
         _spelled_alike(_text(table[by]), by == SPECIES, notes) if by else pd.Series(UNLABELLED, table.index)
     )
     names = table[[name for key in IDENTIFIERS if (name := _find(table, key)) and name != by]]
-    return Leaves(
-        names if names.shape[1] else table.index.to_frame(), values, by, groups, _units(table), notes
-    )
+    names = names if names.shape[1] else table.index.to_frame()
+    return Leaves(names, values, by, groups, _units(table), _outlines(table), notes)
 
 
-def _default_traits(table: pd.DataFrame, numeric: list[str], notes: list[str]) -> list[str]:
+def _outlines(table: pd.DataFrame) -> pd.DataFrame:
+    columns = _columns_by_key(table)
+    names = [columns.get(column_key(name)) for name in FOURIER_TRAITS]
+    return table[names].dropna() if all(names) else pd.DataFrame()
+
+
+def _default_traits(
+    table: pd.DataFrame, numeric: list[str], shape: bool | None, notes: list[str]
+) -> list[str]:
     """Every column of numbers; but in a table of known traits, these alone."""
     known = [name for name in numeric if column_key(name) in _KNOWN]
-    if 2 * len(known) <= len(numeric):
+    if 2 * len(known) <= len(numeric) and not shape:
         return numeric
     if others := [name for name in numeric if name not in known]:
         notes.append(f"Not taken for traits (see --traits): {some(others)}.")
+    columns = _columns_by_key(table)
     sizes = {
-        pixels: metric
+        columns[_key(trait.name)]: columns[_key(trait.metric_name)]
         for trait in TRAITS
-        if trait.metric_name
-        and (pixels := _find(table, trait.name))
-        and (metric := _find(table, trait.metric_name))
+        if trait.metric_name and {_key(trait.name), _key(trait.metric_name)} <= columns.keys()
     }
+    scaled = table[list(sizes.values())].notna().any(axis=1)
+    if shape is None and sizes and not scaled.all():
+        shape = True
+        notes.append(
+            f"Shape alone is explored, since {(~scaled).sum():,} of {len(table):,} leaves have no scale. "
+            "Size, colour and texture would mostly tell the cameras apart; --all-traits adds them."
+        )
+    known = [name for name in known if _key(name) not in map(_key, FOURIER_TRAITS[4 * EXPLORED_HARMONICS :])]
+    if shape:
+        return [name for name in known if _key(name) in _SHAPE_KEYS]
     if not sizes:
         return known
-    scaled = table[list(sizes.values())].notna().any(axis=1)
     unwanted = {*(sizes if scaled.any() else ()), *(() if scaled.all() else sizes.values())}
     if not scaled.any():
         notes.append("Sizes are in pixels, so they compare only if all pictures were taken at one scale.")
@@ -172,7 +215,20 @@ def _default_traits(table: pd.DataFrame, numeric: list[str], notes: list[str]) -
     placed = [
         name for trait in TRAITS if "position" in trait.depends_on for name in (trait.name, trait.metric_name)
     ]
-    return [name for name in known if name not in unwanted and column_key(name) not in map(_key, placed)]
+    return [name for name in known if name not in unwanted and _key(name) not in map(_key, placed)]
+
+
+def _columns_by_key(table: pd.DataFrame) -> dict[str, str]:
+    return {column_key(name): name for name in table.columns}
+
+
+def _without_gaps(values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A leaf without teeth or a stalk is no less a leaf, so such a trait goes, and not the leaf."""
+    if gappy := [name for name in values if _key(str(name)) in _OPTIONAL and values[name].isna().any()]:
+        notes.append(
+            f"Left out, since not every leaf has them (see --traits): {some(list(map(str, gappy)))}."
+        )
+    return values.drop(columns=gappy)
 
 
 def _complete(table: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

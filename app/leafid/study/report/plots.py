@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
@@ -216,6 +217,24 @@ def projection(points: pd.DataFrame, groups: "pd.Series[str]", named: Sequence[s
         labels.append("all others")
     if named:
         figure.legend(handles, labels, loc="outside lower center", ncols=6, handletextpad=0.2)
+    return figure
+
+
+@_svg
+def silhouettes(cells: Sequence[tuple[str, NDArray[Any], Sequence[NDArray[Any]]]], *, columns: int) -> Figure:
+    """A grid of outlines. Each cell has a title, an outline that fills it, and faint ones behind that."""
+    rows = math.ceil(len(cells) / columns)
+    figure = Figure((FULL, FULL / max(columns, 8) * rows))
+    axes = figure.subplots()
+    for number, (title, filled, faint) in enumerate(cells):
+        low, high = filled.min(axis=0), filled.max(axis=0)
+        place, zoom = np.array([number % columns, -(number // columns)]), 0.72 / max(*(high - low), 1e-9)
+        front, *behind = ((each - (low + high) / 2) * zoom + place for each in (filled, *faint))
+        axes.add_collection(LineCollection(behind, colors=GREY, linewidths=0.5))
+        axes.fill(*front.T, facecolor="#d9ecdcc0", edgecolor=COLOURS[0], zorder=3)
+        axes.text(place[0], place[1] + 0.47, _cut(title, 28), ha="center", va="center", zorder=4)
+    axes.set(aspect="equal", xlim=(-0.5, columns - 0.5), ylim=(0.55 - rows, 0.55))
+    axes.set_axis_off()
     return figure
 
 

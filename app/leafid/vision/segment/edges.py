@@ -23,17 +23,21 @@ NOISE = 14
 """Levels. Two colours that are this far apart count half."""
 COLOUR_ODDS, NETWORK_ODDS = 8.0, 4.2
 """The most that each adds to a pixel's logarithm of odds."""
-NETWORK_WEIGHT = 0.7
+NETWORK_WEIGHT = 0.35
 TINT_NOISE = 6
 """Levels. A shadow has none of the leaf's tint, so a pixel with less than its share of that is no leaf..."""
 TINT_SLACK = 1.3
 """...even if the share is taken this many times, for a darker part of the leaf."""
 FAINT = -0.7
 """From −1 for the backdrop's colour to 1 for the leaf's. A pale stalk is above this."""
-LINK_ODDS = 2
+LINK_ODDS = 0.7
 """The network alone keeps a thin part whole from this logarithm of odds on."""
 SURE_GAP = 0.06
 """Below this probability of plant, a hole or a slit is one, whatever its colour."""
+COLOUR_BINS, RARE = 16, 0.002
+"""For each channel; and the share of the backdrop below which a colour is none of its own."""
+WRITTEN = 0.15
+"""Of the box around a hole. With more writing, it is a sticker."""
 HOLE_TOLERANCE = 0.06
 """Of the contrast: how close to the backdrop's colour a pinhole or a slit is, in each channel."""
 
@@ -65,18 +69,28 @@ def refine(rgb: Rgb, region: Region, *, pinholes: bool = False) -> Mask:
     _decide(rgb, colours, spine, free, band, np.asarray(odds, np.float32), usual, backdrop, fine)
     mask = _with_faint_links(fine, coarse)
     if pinholes:
-        _close_false_holes(mask, spots | (filled(coarse, outlines(coarse)) - coarse))
+        enclosed = filled(coarse, outlines(coarse)) - coarse
+        shows_backdrop = spots | (enclosed & _among(colours, free & ~enclosed))
+        _close_false_holes(mask, shows_backdrop, enclosed & (region.maps.writing > 0.5))
     return mask
 
 
-def _close_false_holes(mask: Mask, open_cells: Mask) -> None:
-    """A hole needs a coarse pixel that shows the backdrop, to the network or by its colour."""
+def _among(colours: Rgb, samples: Mask) -> Mask:
+    """The pixels whose colour is also found among the samples."""
+    channels, ranges = [0, 1, 2], [0, 256] * 3
+    counts = cv2.calcHist([colours], channels, samples, [COLOUR_BINS] * 3, ranges)
+    return as_bytes((counts > RARE * counts.sum())[*np.moveaxis(colours // (256 // COLOUR_BINS), 2, 0)])
+
+
+def _close_false_holes(mask: Mask, shows_backdrop: Mask, written: Mask) -> None:
+    """A hole shows what lies around the leaf, in light or in shade. A lesion or a sticker does not."""
     rings, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    zoom = np.divide(open_cells.shape[::-1] * 2, mask.shape[::-1] * 2)
+    zoom = np.divide(written.shape[::-1] * 2, mask.shape[::-1] * 2)
     for ring, (*_, parent) in zip(rings, nesting[0] if rings else [], strict=True):
         x, y, width, height = cv2.boundingRect(ring)
         left, top, right, bottom = (zoom * (x + 1, y + 1, x + width - 2, y + height - 2)).astype(int)
-        if parent >= 0 and not open_cells[top : bottom + 1, left : right + 1].any():
+        cells = np.s_[top : bottom + 1, left : right + 1]
+        if parent >= 0 and (not shows_backdrop[cells].any() or written[cells].mean() > WRITTEN):
             cv2.drawContours(mask, [ring], -1, 1, cv2.FILLED)
 
 
@@ -98,12 +112,12 @@ def _with_faint_links(fine: Mask, coarse: Mask) -> Mask:
     labels, stats = label(thin)
     zoom = np.divide(fine.shape[::-1], coarse.shape[::-1])
     for number in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > THIN) + 1:
-        rows, columns = cells = window_around(stats[number, :4], THIN, coarse.shape)
+        rows, columns = cells = window_around(stats[number, :4], THIN + 1, coarse.shape)
         corners = np.array([(columns.start, rows.start), (columns.stop, rows.stop)]) * zoom
         (left, top), (right, bottom) = np.rint(corners).astype(int)
         if right > left and bottom > top:
             window = np.s_[top:bottom, left:right]
-            near = resize(grown(as_bytes(labels[cells] == number), 1), right - left, bottom - top)
+            near = resize(grown(as_bytes(labels[cells] == number), THIN), right - left, bottom - top)
             linked = as_bytes(mask[window] | (near & (fine[window] >> 1)))
             on_leaf = label(linked)[0][mask[window] > 0]
             if len(np.unique(on_leaf)) < len(label(mask[window].copy())[1]) - 1:

@@ -1,4 +1,4 @@
-"""The two small networks that come with the package. `python -m training.segmenter` learns them."""
+"""The small networks that come with the package. `python -m training.segmenter` learns them."""
 
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ LARGE_AREA = 512 * 512
 """Pixels. onnxruntime would keep for good what it took for a larger input."""
 
 
-def run_network(name: Literal["objects", "anatomy"], pixels: Bytes) -> Floats:
+def run_network(name: Literal["objects", "anatomy", "intact"], pixels: Bytes) -> Floats:
     """Outputs × height × width probabilities, for height × width × inputs levels."""
     levels = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
     session = _session(name)

@@ -15,6 +15,8 @@ POSSIBLE = 0.3
 """From this mean probability of plant on, a doubtful object counts as one."""
 FAINT = 0.85
 """What is nowhere an object with this probability is a shade or a stain."""
+TRACE = 0.15
+"""Along this probability, the faint parts of a stalk still hang together with their blade."""
 MIN_CONTACT = 0.3
 """Of its rim. A doubtful part that lies this much against a sure one is of that one's kind."""
 
@@ -28,7 +30,7 @@ class Covers(NamedTuple):
 
 def covers_of(maps: Maps) -> Covers:
     solid = np.minimum(maps.plant + maps.other, 1)
-    objects = _where(label(as_bytes(solid > 0.5))[0], solid > FAINT, 0)
+    objects = _where(label(as_bytes(solid > TRACE))[0], solid > FAINT, 0) & (solid > 0.5)
     solid = np.minimum(solid, np.maximum(objects, np.float32(0.49)))
     share = maps.plant / (maps.plant + maps.other + 1e-6)
     plant = as_bytes(objects & (share > 0.5))

@@ -1,0 +1,45 @@
+"""Drawn rulers of the common kinds, in pictures of known scale."""
+
+import cv2
+import numpy as np
+
+from benchmarks.accuracy.scenes import WHITE, ellipse, paint, placed, rectangle
+
+KINDS = {
+    # Millimetres between ticks, and the length in millimetres of every so-manieth.
+    "mm": (1, {1: 3, 5: 4.5, 10: 6}),
+    "half mm": (0.5, {1: 1.5, 2: 2.5, 10: 4, 20: 5.5}),
+    "bar": (1, {10: 5}),
+    "sixteenths": (25.4 / 16, {1: 2.5, 2: 3.5, 4: 4.5, 8: 6, 16: 8}),
+    "eighths": (25.4 / 8, {1: 2.5, 2: 4, 4: 5.5, 8: 8}),
+}
+GROUNDS = (((235, 215, 150), (20, 20, 20)), ((25, 25, 28), (240, 240, 240)), ((175, 178, 182), (60, 60, 60)))
+
+
+def with_ruler(rgb, px_per_mm, kind, place, *, length=102, ground=0, stretch=lambda mm: mm):
+    """`place` is the ruler's middle in millimetres, and its angle. `stretch` moves its ticks."""
+    (pitch, lengths), (colour, ink) = KINDS[kind], GROUNDS[ground]
+    ticks = []
+    for number in range(int(length / pitch) + 1):
+        long = max(
+            (each for every, each in lengths.items() if number % every == 0), default=4 * (number < 10)
+        )
+        if long:
+            ticks.append(placed(rectangle(0.2, long), stretch(number * pitch) - length / 2, long / 2 - 8))
+    paint(rgb, [placed(rectangle(length + 12, 18), *place)], px_per_mm, colour)
+    return paint(rgb, [placed(tick, *place) for tick in ticks], px_per_mm, ink)
+
+
+def beside_a_leaf(px_per_mm, size=(150, 150)):
+    rgb = np.full((round(size[1] * px_per_mm), round(size[0] * px_per_mm), 3), WHITE, np.uint8)
+    return paint(rgb, [placed(ellipse(50, 26), 40, 22)], px_per_mm)
+
+
+def random_ruler(seed, kind):
+    """A picture, and its pixels per millimetre."""
+    random = np.random.default_rng(seed)
+    px_per_mm = np.exp(random.uniform(np.log(5.5 if kind == "half mm" else 2.7), np.log(12)))
+    place = 85, 92, random.choice([0, 90, 180]) + random.choice([random.normal(0, 2), random.uniform(0, 90)])
+    rgb = with_ruler(beside_a_leaf(px_per_mm), px_per_mm, kind, place, ground=random.integers(3))
+    grain = 2 * random.standard_normal((*rgb.shape[:2], 1), np.float32)
+    return (cv2.GaussianBlur(rgb, (0, 0), 0.5) + grain).clip(0, 255).astype(np.uint8), px_per_mm
