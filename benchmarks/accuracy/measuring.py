@@ -15,10 +15,9 @@ from benchmarks.accuracy import scenes
 from benchmarks.accuracy.published import differences
 from leafid.core.measuring import DEFAULTS, Flag, PaperSize
 from leafid.traits.catalogue import TRAITS
-from leafid.traits.crops import traced
 from leafid.traits.leaf import measure_leaf
 from leafid.traits.scale.scaling import open_view
-from leafid.traits.sheet import survey
+from leafid.traits.sheet import Survey
 from leafid.vision.decode.decoder import decode
 from training.material import list_pictures
 from training.segmenter.labelling import learned_from
@@ -90,7 +89,7 @@ def petioles(data: Path) -> None:
     found: dict[str, Counter[str]] = {}
     for picture in [each for each in pictures if each.source == "swedish" and each not in learned][::2]:
         view = open_view(picture.path.read_bytes(), 0, DEFAULTS)
-        figure = measure_leaf(next(traced(view, survey(view)[0][0], is_leaf=True)))
+        figure = measure_leaf(next(Survey(view, DEFAULTS).crops()))
         low, petiole = np.quantile(figure.silhouette[:, 1], (0, 1)) @ (0.25, 0.75), figure.axes.petiole
         place = "none" if petiole is None else "base" if petiole[-1, 1] > low else "elsewhere"
         found.setdefault(picture.species, Counter()).update([place, *figure.flags & {Flag.TOUCHING}])

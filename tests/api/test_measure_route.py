@@ -87,3 +87,12 @@ def test_the_schema_gives_each_traits_unit_and_formula(http):
 def test_the_marker_sheet_is_a_pdf(http):
     assert http.get("/measure/marker-sheet?size=letter").content.startswith(b"%PDF")
     assert http.get("/measure/marker-sheet?size=b5").status_code == 422
+
+
+def test_two_points_give_the_scale_and_outlines_come_on_request(http):
+    form = {"scale_points": "0, 0, 300, 0", "scale_mm": 50.8, "outlines": True}
+    leaf = http.post("/measure", files={"image": saved(LEAVES)}, data=form).json()["leaves"][0]
+    assert (leaf["scale_source"], leaf["traits"]["length_mm"]) == ("points", approx(50, rel=0.01))
+    assert np.ptp(leaf["outline"], axis=0) == approx((25, 50), rel=0.02)
+    for bad in ({"scale_points": "1,2,3", "scale_mm": 5}, {"scale_mm": 5}, {"ruler": "feet"}):
+        assert http.post("/measure", files={"image": saved(LEAVES)}, data=bad).status_code in (400, 422)

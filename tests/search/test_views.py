@@ -49,3 +49,17 @@ def test_pictures_are_needed_only_while_a_species_has_foliage_alone():
     assert index.needs_pictures
     index.add([3], [1], [described(1, 1, foliage=False)])
     assert not index.needs_pictures
+
+
+def test_a_stray_cutout_does_not_hold_back_a_species_of_foliage():
+    index = new_index(Method.COMBINED)
+    others = list(range(1, SPECIES))
+    index.add(others, others, [described(each, 0, foliage=False) for each in others])
+    index.add([100, 101, 102], [0, 0, 0], [described(0, seed, foliage=True) for seed in range(3)])
+    query = Combined.unpack(described(0, 9, foliage=False))
+    photos = [Combined(query.cutout, query.picture, clear=False).pack()]
+    before = index.evidence([Combined.unpack(photos[0])], 1)
+    index.add([103], [0], [described(1, 5, foliage=False)])
+    after = index.evidence([Combined.unpack(photos[0])], 1)
+    assert before.species_ids[0] == after.species_ids[0] == 0
+    assert after.strengths[0] > 0.9 * before.strengths[0]

@@ -8,17 +8,30 @@ from leafid.core.arrays import Bytes, Floats
 from leafid.vision.masks import filled, largest_part, outlines
 from leafid.vision.segment.squares import SQUARE_SIDE, square_of
 from training.segmenter import strays
-from training.segmenter.paints import blob, fill, flat, hsv, log_uniform, mixed, noise, stroke, turned
+from training.segmenter.paints import (
+    blob,
+    fill,
+    flat,
+    hsv,
+    leaf_colour,
+    log_uniform,
+    mixed,
+    noise,
+    stroke,
+    turned,
+)
 from training.segmenter.specimens import Specimen
 from training.segmenter.supply import Supply
 
 CANVAS = 2 * SQUARE_SIDE
 SEVERAL = 0.35
 """The share of the clumps that hold more than one leaf."""
-FOREIGN = 0.22
+FOREIGN = 0.3
 """The share of the examples that are no plant."""
 ON_LID = 0.06
 """The share of the single leaves that come with what they lie on, and so count as overlapping it."""
+PLAIN = 0.12
+"""The share of the plants that are ovals of one flat colour, which only their outline tells apart."""
 MAX_HIDDEN = 0.04
 """Of a leaf's area. Leaves that hide less of each other only touch."""
 
@@ -53,18 +66,25 @@ def _scrap(supply: Supply, random: Generator) -> Specimen:
 
 def _foreign(supply: Supply, random: Generator) -> Specimen:
     kind = random.random()
-    if kind < 0.3:
+    if kind < 0.4:
         return _scrap(supply, random)
-    thing = (
-        strays.coin(random)
-        if kind < 0.6
-        else strays.any_kind(random)(random)
-        if kind < 0.85
-        else strays.label(random)
-    )
+    makers = strays.coin, strays.swatch, strays.label, strays.any_kind(random)
+    thing = random.choice(makers, p=[0.3, 0.3, 0.15, 0.25])(random)
     return thing.transformed(
         turned(np.eye(2), random.integers(4) * np.pi / 2 + random.choice([0, random.normal()]))
     )
+
+
+def _plain(random: Generator) -> Specimen:
+    angles = np.linspace(0, 2 * np.pi, 120)
+    widths = (
+        random.uniform(0.25, 0.7) * np.sin(angles) * np.abs(np.sin(angles)) ** random.choice([0, 0, 0.5, 1])
+    )
+    outline = CANVAS / 2 * (1 + 0.95 * np.column_stack([widths, np.cos(angles)]))
+    alpha = cv2.GaussianBlur(fill(np.zeros((CANVAS, CANVAS), np.uint8), outline), (0, 0), 0.5)
+    midrib = CANVAS / 2 * (1 + np.linspace((0, -0.95), (0, 0.95), 24))
+    leaf = Specimen(flat(alpha.shape, leaf_colour(random)), alpha, np.zeros_like(alpha), midrib)
+    return leaf.transformed(turned(np.eye(2), random.uniform(0, 7)))
 
 
 def _on_lid(leaf: Specimen, random: Generator) -> Specimen:
@@ -86,6 +106,9 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     count = random.choice([2, 2, 2, 3, 3, 4, 6]) if random.random() < SEVERAL else 1
     is_plant = random.random() > FOREIGN
     count, first = (count, supply.leaf(random)) if is_plant else (1, _foreign(supply, random))
+    is_cut_from_paper = is_plant and random.random() < PLAIN
+    first = _plain(random) if is_cut_from_paper else first
+    count = random.choice([1, 2, 2]) if is_cut_from_paper else count
     on_lid = is_plant and count == 1 and random.random() < ON_LID
     first = _on_lid(first, random) if on_lid else first
     if count == 1 and random.random() < 0.2:
@@ -93,7 +116,7 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     first = first.with_length(CANVAS * (random.uniform(0.55, 0.8) if count == 1 else 0.42))
     side = CANVAS if count == 1 else 2 * CANVAS
     rgb, cover, owner = np.zeros((side, side, 3), np.uint8), *np.zeros((2, side, side), np.uint8)
-    alike, hidden = random.random() < 0.65, 0.0
+    alike, hidden = is_cut_from_paper or random.random() < 0.65, 0.0
     for number in range(count):
         if number == 0:
             leaf, corner = first, (side - np.array(first.alpha.shape[::-1])) // 2
@@ -109,7 +132,8 @@ def compose(supply: Supply, random: Generator) -> Bytes:
             corner = _touching(owner, leaf, random)
         leaf = leaf.warped(np.column_stack([np.eye(2), corner]).astype(np.float32), (side, side))
         lighter = cv2.convertScaleAbs(
-            leaf.rgb, alpha=np.exp(random.choice([-1, 0, 0, 1]) * random.uniform(0, 0.25))
+            leaf.rgb,
+            alpha=np.exp(random.choice([-1, 0, 0, 1]) * random.uniform(0, 0.25) * (not is_cut_from_paper)),
         )
         rgb = mixed(rgb, lighter, leaf.alpha / np.float32(255)) if number else lighter
         below = np.bincount(owner[leaf.alpha > 127], minlength=number + 1)[1:]

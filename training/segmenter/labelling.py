@@ -13,7 +13,7 @@ from leafid.traits.outline import pixel_chains
 from leafid.traits.shape import blade_of
 from leafid.vision.decode.decoder import decode
 from leafid.vision.decode.resize import resize, shrink
-from leafid.vision.masks import depth, filled, largest_part, outlines
+from leafid.vision.masks import depth, disk, filled, largest_part, outlines
 from leafid.vision.scene import Scene
 from leafid.vision.segment.anatomy import find_anatomy
 from leafid.vision.segment.em import em_mask
@@ -32,6 +32,12 @@ AGREEMENT = 0.91
 """Intersection over union."""
 THIN = 0.02
 """Of the picture's length. What is nowhere this far from its edge is a needle, which thresholds lose."""
+MIN_BRIGHT, MIN_GREEN = 85, 12
+"""Levels: a bright green leaf's green channel, and how far that is above the others."""
+BACKLIT = 190
+"""The level of a backdrop on which nothing casts a hard shadow."""
+SHADOW_LEVEL, MIN_SHADOW = 0.65, 0.012
+"""Of the leaf's brightness, and of its area."""
 KEPT_ASIDE = 4
 """The group of species that is never learned from."""
 THICKETS = (STRANGERS, TREES, "herbs-potted")
@@ -90,6 +96,7 @@ def _labelled(picture: Example) -> MaskedPhoto | None:
     mask = leaf.mask_at(rgb.shape[1::-1])
     if not mask.any() or not _is_confirmed(rgb, mask):
         return None
+    mask = _without_shadow(rgb, mask)
     anatomy = find_anatomy(rgb, mask)
     photo = MaskedPhoto(as_jpeg(rgb), as_png(2 * mask - anatomy.blade))
     if leaf.touches_frame or anatomy.several or len(outlines(mask)) > 1:
@@ -105,6 +112,17 @@ def _is_confirmed(rgb: Rgb, mask: Mask) -> bool:
     others = (find(rgb) for find in (_greenest, em_mask))
     is_thin = depth(mask).max() < THIN * max(mask.shape)
     return is_thin or any(np.sum(mask & other) > AGREEMENT * np.sum(mask | other) for other in others)
+
+
+def _without_shadow(rgb: Rgb, mask: Mask) -> Mask:
+    """A hard shadow passes the thresholds too. Beside a bright green leaf it is easy to tell."""
+    red, green, blue = np.median(rgb[mask > 0], axis=0)
+    if green < max(MIN_BRIGHT, red + MIN_GREEN, blue + MIN_GREEN) or np.median(rgb[mask == 0]) > BACKLIT:
+        return mask
+    dark = mask & ~_greenest(rgb) & (rgb[..., 1] < SHADOW_LEVEL * green)
+    if cv2.countNonZero(dark) < MIN_SHADOW * cv2.countNonZero(mask):
+        return mask
+    return largest_part(cv2.morphologyEx(mask & ~dark, cv2.MORPH_OPEN, disk(1)))
 
 
 def _greenest(rgb: Rgb) -> Mask:

@@ -13,7 +13,7 @@ from leafid.vision.segment.maps import NO_HINT
 from training.segmenter import strays
 from training.segmenter.backdrops import backdrop, paper, patch_of
 from training.segmenter.blemishes import with_pale_parts
-from training.segmenter.drawn import drawn_leaf, linear
+from training.segmenter.drawn import drawn_leaf, linear, piece
 from training.segmenter.light import Light, photographed
 from training.segmenter.paints import blob, fill, flat, hsv, log_uniform, mixed, noise, paper_colour, turned
 from training.segmenter.specimens import Specimen
@@ -293,6 +293,23 @@ def _crowded(supply: Supply, random: Generator, zoom: float) -> Composite:
     return scene
 
 
+def _calibration(supply: Supply, random: Generator, zoom: float) -> Composite:
+    """Cut pieces, or green shapes of known size, in rows. One in another colour is a scale."""
+    colour = paper_colour(random) if random.random() < 0.75 else hsv(random, (185, 235), (0.4, 1), (0.6, 1))
+    scene, across = _empty(flat((SIDE, SIDE), colour)), random.integers(1, 6)
+    light, first = replace(Light.any(random, SIDE / 6), darkness=0), drawn_leaf(random, piece)
+    size, alike = zoom * SIDE / across, random.random() < 0.5
+    for cell in random.permutation(across**2)[: random.integers(across**2 // 2, across**2) + 1]:
+        kind = OTHER if random.random() < 0.18 else PLANT
+        thing = strays.swatch(random) if kind == OTHER else first if alike else drawn_leaf(random, piece)
+        centre = SIDE / 2 + size * (np.array(divmod(cell, across)) + 0.5 - across / 2)
+        if np.abs(centre - SIDE / 2).max() < (SIDE + size) / 2:
+            scene.lay(
+                thing.with_length(min(size, SIDE) * random.uniform(0.4, 0.9)), centre, kind, light, random
+            )
+    return scene
+
+
 def _needle(supply: Supply, random: Generator, zoom: float) -> Composite:
     """A short one alone on a sheet, often thinner than a pixel."""
     scene = _empty(paper(random, SIDE))
@@ -342,8 +359,10 @@ def compose(supply: Supply, random: Generator) -> Bytes:
         scene = _scanned(supply, random, zoom)
     elif kind < 0.64:
         scene = _needle(supply, random, zoom)
-    elif kind < 0.72:
+    elif kind < 0.7:
         scene = _crowded(supply, random, min(zoom, 2))
+    elif kind < 0.78:
+        scene = _calibration(supply, random, min(zoom, 2))
     else:
         scene = _on_backdrop(supply, random, zoom, light)
     if kind < 0.32 and random.random() < 0.25:

@@ -188,7 +188,8 @@ def swatch(random: Generator) -> Specimen:
     """A plain shape for scale, in no leaf's colour."""
     bright, grey = hsv(random, (185, 365), (0.6, 1), (0.65, 1)), hsv(random, (0, 360), (0, 0.08), (0, 0.6))
     height = random.choice([SIDE, int(SIDE * random.uniform(0.04, 1))])
-    colour = (bright, grey, paper_colour(random))[random.choice(3, p=[0.5, 0.3, 0.2])]
+    red = hsv(random, (-8, 8), (0.85, 1), (0.75, 1))
+    colour = (bright, red, grey, paper_colour(random))[random.choice(4, p=[0.35, 0.25, 0.25, 0.15])]
     alpha = np.full((height, SIDE), 255, np.uint8)
     if height == SIDE and random.random() < 0.35:
         corners = np.linspace(0, 2 * np.pi, random.choice([3, 6, 60, 60]), endpoint=False)

@@ -38,11 +38,15 @@ MAX_STALK_SHARE, MAX_STALK_FILL = 0.08, 0.2
 """A loose stalk's area, as a share of its blade's, and of the circle around it..."""
 MAX_STUMP_SHARE, MAX_STUMP_FILL = 0.02, 0.45
 """...and the same for a short one."""
+MAYBE = 0.4
+"""From this probability of plant on, by both networks, an object gets a row."""
+CERTAIN = 0.998
+"""No more is believed of either network. The second sees an object whole, and at one size."""
 MAX_CONTACT = 6
 """Pixels of the maps. A leaf with more of another object at its edge may lie under it."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class LeafCrop:
     rgb: Rgb
     mask: Mask
@@ -89,7 +93,18 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
     for piece, area in zip(pieces, areas, strict=True):
         if area >= least:
             crop = whole.part(mask & filled(mask, [piece]))
-            yield from _split(crop) if is_leaf else [crop]
+            yield from _split(_judged(crop, region)) if is_leaf else [crop]
+
+
+def _judged(crop: LeafCrop, region: Region) -> LeafCrop:
+    """Flagged by what both networks make of it. The second alone cannot make it a sure leaf."""
+    opinions = np.clip((region.leafiness, crop.anatomy.leafiness), 1 - CERTAIN, CERTAIN)
+    leafiness = opinions.prod() / (opinions.prod() + (1 - opinions).prod())
+    if leafiness <= MAYBE:
+        crop.flags = frozenset([Flag.NOT_A_LEAF])
+    elif leafiness < SURE or region.leafiness <= 0.5:
+        crop.flags |= {Flag.DOUBTFUL}
+    return crop
 
 
 def _pieces(mask: Mask) -> tuple[list[Points], Doubles]:
@@ -101,7 +116,6 @@ def _pieces(mask: Mask) -> tuple[list[Points], Doubles]:
 def _flags(view: PageImage, region: Region) -> frozenset[Flag]:
     around = grown(region.mask, 2) & ~filled(region.mask, outlines(region.mask))
     checks = {
-        Flag.DOUBTFUL: region.leafiness < SURE,
         Flag.UNCLEAR_EDGE: not region.is_clear or _is_camouflaged(region.pixels(view.small)[1], region),
         Flag.TOUCHING: np.count_nonzero(around & (region.maps.other > SURE)) > MAX_CONTACT,
     }
@@ -140,7 +154,7 @@ def _attach_stalks(mask: Mask, gap: float) -> None:
 
 
 def _split(crop: LeafCrop) -> Iterator[LeafCrop]:
-    leaves = crop.anatomy.leaves()
+    leaves = [crop.mask] if Flag.NOT_A_LEAF in crop.flags else crop.anatomy.leaves()
     if len(leaves) == 1:
         yield crop
     else:
@@ -148,8 +162,8 @@ def _split(crop: LeafCrop) -> Iterator[LeafCrop]:
             yield from _split(crop.part(leaf, Flag.TOUCHING))
 
 
-def as_in_paper(view: PageImage, leaves: Sequence[Region]) -> Iterator[LeafCrop]:
-    """Grey, a 55×55 Gaussian blur and Otsu's threshold. Dark parts that hold no leaf are left out."""
+def as_in_paper(view: PageImage, leaves: Sequence[Region]) -> Iterator[list[LeafCrop]]:
+    """Grey, a 55×55 Gaussian blur and Otsu's threshold. For each region, its dark parts if it has any."""
     grey = cv2.GaussianBlur(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), (PAPER_BLUR, PAPER_BLUR), 0)
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     labels, stats = label(as_bytes(dark))
@@ -161,5 +175,5 @@ def as_in_paper(view: PageImage, leaves: Sequence[Region]) -> Iterator[LeafCrop]
         overlap = np.bincount(coarse[leaf.mask > 0], minlength=len(used))
         chosen = (overlap > MIN_OVERLAP * overlap.sum()) & ~used
         used |= chosen
-        if chosen.any():
-            yield page.part(chosen.view(np.uint8)[labels], *_flags(view, leaf))
+        own = chosen.view(np.uint8)[labels]
+        yield [_judged(page.part(own, *_flags(view, leaf)), leaf)] if chosen.any() else []

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from leafid.traits.outline import Doubles
+from leafid.traits.outline import Doubles, steps
 
 MIN_LENGTH_FOR_TEETH, MIN_LENGTH_FOR_LOBES = 300, 60
 """Pixels of the page."""
@@ -18,6 +18,12 @@ MIN_STEEPNESS = 0.05
 """A tooth's height over its width. A flatter one is a wave of the margin."""
 MIN_TEETH = 4
 """Fewer notches are damage."""
+BOLD_TOOTH = 0.015
+"""Teeth of this height need not stand in a series."""
+ENTIRE, TOOTHED = 0.22, 0.29
+"""The share of the outline that is teeth in series. Between the two, it may be a rough edge."""
+MAX_SPACE, MAX_WIDTH_RATIO = 0.7, 1.8
+"""Between two sinuses of a series, in widths of the narrower."""
 MIN_LOBE = 0.04
 LOBE_TO_MIDRIB, LOBE_TO_BASE = 0.25, 0.1
 """The share of the way to the midrib, or to the base, that a sinus between lobes goes in."""
@@ -71,12 +77,21 @@ def read_margin(
         if each.width < min(MAX_TOOTH_WIDTH * length, each.depth / MIN_STEEPNESS)
         and not any(each.first <= lobes.deepest <= each.last for lobes in between)
     ]
-    heights = [each.depth for each in teeth if not each.is_basal]
-    if len(heights) < MIN_TEETH:
-        return Margin(ring[:0], None, lobe_sinuses)
-    teeth = [each for each in teeth if not each.is_basal or each.depth <= max(heights)]
+    heights = np.array([each.depth for each in teeth if not each.is_basal])
+    toothed = _in_series(teeth) / steps(ring).sum() if len(heights) >= MIN_TEETH else 0
+    if toothed < TOOTHED and np.count_nonzero(heights > BOLD_TOOTH * length) < MIN_TEETH:
+        return Margin(ring[:0] if toothed < ENTIRE else None, None, lobe_sinuses)
+    teeth = [each for each in teeth if not each.is_basal or each.depth <= heights.max()]
     height = float(np.mean([each.depth for each in teeth]))
     return Margin(ring[[each.deepest for each in teeth]], height, lobe_sinuses)
+
+
+def _in_series(sinuses: Sequence[Sinus]) -> float:
+    """The summed width of those that adjoin another of about their size, as teeth do and nicks do not."""
+    first, last, width = np.array([(each.first, each.last, each.width) for each in sinuses]).T
+    narrow, wide = np.minimum(width[1:], width[:-1]), np.maximum(width[1:], width[:-1])
+    alike = (first[1:] - last[:-1] < MAX_SPACE * narrow) & (wide < MAX_WIDTH_RATIO * narrow)
+    return float(width[np.append(alike, False) | np.append(False, alike)].sum())
 
 
 def _sinuses(ring: Doubles, least: float) -> Iterator[Sinus]:
@@ -89,7 +104,7 @@ def _sinuses(ring: Doubles, least: float) -> Iterator[Sinus]:
         .ravel()
         for part in (points[: half + 1], points[half:])
     ]
-    places = np.flatnonzero(np.isin(points, np.concatenate(kept)))
+    places = np.flatnonzero(np.isin(points.view(np.int64), np.concatenate(kept).view(np.int64)))
     corners: list[complex] = points[places].tolist()
 
     def beyond(point: int, start: int, end: int) -> bool:

@@ -12,15 +12,13 @@ from leafid.traits.leaf import LeafGeometry
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import PageImage, stretch, transformed
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import grown, outlines
-from leafid.vision.segment.regions import LETTER_GAP, Region
 from leafid.vision.thumbnails import jpeg
 
 MIN_SIDE, MAX_SIDE = 1000, 2400
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
+# Mostly Okabe and Ito's colours, which stay apart for colour-blind readers.
 OUTLINE, HOLE, PETIOLE = (213, 94, 0), (204, 121, 167), (0, 114, 178)
 LENGTH, WIDTH = (240, 228, 66), (86, 180, 233)
-LEFT_OUT, SCALE = (0, 158, 115), (230, 159, 0)
+LEFT_OUT, SCALE = (0, 158, 115), (150, 40, 230)
 RESTORED, DISCOLOURED, SINUS = (0, 0, 0), (255, 255, 255), (0, 114, 178)
 MAX_SPELLED = 4
 """With more leaves, the names of flags would cover their neighbours' numbers."""
@@ -28,7 +26,10 @@ _FRACTION_BITS = 4
 
 
 def draw(
-    view: PageImage, figures: Sequence[LeafGeometry], leaves: Sequence[LeafTraits], left_out: Sequence[Region]
+    view: PageImage,
+    figures: Sequence[LeafGeometry],
+    leaves: Sequence[LeafTraits],
+    left_out: Sequence[list[Doubles]],
 ) -> bytes:
     """A JPEG of the view with each leaf's outline, damage, sinuses, axes, petiole, number and flags.
 
@@ -54,11 +55,7 @@ def draw(
             lines([] if line is None else [line], colour, False, pen + 1)
         for sinuses, width in ((figure.teeth, 3), (figure.lobe_sinuses, 8)):
             lines([np.array([point, point]) for point in sinuses], SINUS, False, width * pen)
-    for region in left_out:
-        corner, far = np.reshape(region.box, (2, 2)) * view.size
-        cell = (far - corner) / region.mask.shape[::-1]
-        rings = [corner + (ring + 0.5) * cell - 0.5 for ring in outlines(grown(region.mask, LETTER_GAP))]
-        lines(rings, LEFT_OUT, True, pen + 1)
+    lines([ring for rings in left_out for ring in rings], LEFT_OUT, True, pen + 1)
     for figure, leaf in zip(figures, leaves, strict=True):
         x, y = figure.silhouette[figure.silhouette[:, 1].argmin()] * zoom
         own = [flag for flag in leaf.flags if flag not in view.flags]

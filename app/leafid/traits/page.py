@@ -1,20 +1,18 @@
 """From a file's bytes to its measured pages."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from leafid.core.errors import NoLeafError
 from leafid.core.measuring import DEFAULTS, Flag, LeafTraits, MeasureOptions, Page
-from leafid.traits import crops, drawn_mask, overlay
+from leafid.traits import drawn_mask, overlay
 from leafid.traits.catalogue import TRAIT_COLUMNS, TRAITS
 from leafid.traits.leaf import LeafGeometry, measure_leaf
 from leafid.traits.scale.page_image import PageImage, transformed
 from leafid.traits.scale.scaling import open_view
-from leafid.traits.sheet import survey
-from leafid.vision.segment.regions import Region
+from leafid.traits.sheet import Survey
 
 MIN_WIDTH = 10
 MIN_LENGTH = 100
@@ -33,14 +31,14 @@ def measure_page(
     """Measure frame `page` of a file, in the user's `mask` if there is one. Leaves come in reading order."""
     users = None if mask is None else drawn_mask.read_mask(mask)  # first: one large picture at a time
     view = open_view(data, page, options)
-    cut, left_out = (drawn_mask.from_user(view, users), []) if users else _found(view, options)
+    survey = Survey(view, options)
     figures, drawn = [], np.zeros(view.size[::-1], np.uint8) if options.keep_mask else None
-    for patch in cut:
+    for patch in drawn_mask.from_user(view, users) if users else survey.crops():
         figures.append(measure_leaf(patch, paper=options.paper))
         if drawn is not None:
             overlay.add_to_mask(drawn, patch)
     if not figures:
-        raise NoLeafError(EMPTY_MASK if mask is not None else ONLY_OTHERS if left_out else NO_LEAF)
+        raise NoLeafError(EMPTY_MASK if mask is not None else ONLY_OTHERS if survey.left_out else NO_LEAF)
     figures = _reading_order(figures)
     leaves = []
     for number, figure in enumerate(figures):
@@ -53,24 +51,12 @@ def measure_page(
         leaves.append(LeafTraits(number + 1, flags, _columns(figure, view), outline))
     return Page(
         leaves,
-        len(left_out),
+        len(survey.left_out),
         view.source,
         view.mm_per_px and _rounded(view.mm_per_px),
-        overlay.draw(view, figures, leaves, left_out) if options.overlay else None,
+        overlay.draw(view, figures, leaves, survey.left_out) if options.overlay else None,
         None if drawn is None else overlay.mask_file(drawn, view),
     )
-
-
-def _found(view: PageImage, options: MeasureOptions) -> tuple[Iterable[crops.LeafCrop], list[Region]]:
-    """What is to be measured, and what is left out."""
-    leaves, others = survey(view)
-    if options.paper:
-        cut = crops.as_in_paper(view, leaves)
-    else:
-        cut = (crop for leaf in leaves for crop in crops.traced(view, leaf, is_leaf=True))
-    if not options.all_objects:
-        return cut, others
-    return chain(cut, (crop for other in others for crop in crops.traced(view, other, is_leaf=False))), []
 
 
 def warm_up() -> None:

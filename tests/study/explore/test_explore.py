@@ -208,3 +208,25 @@ def test_pictures_their_measured_table_and_the_library_agree(tmp_path, sqlite_st
             direct["pca"]["explained_variance"], abs=1e-3
         )
         assert other["lda"]["groups"] == 3
+
+
+def test_without_a_scale_shape_alone_is_explored_and_outlines_are_drawn(tmp_path):
+    write_library(tmp_path / "pictures", per_species=3, species=SPECIES[:3])
+    for name, options in (("px", []), ("mm", ["--dpi", "300"])):
+        assert (
+            main(["measure", str(tmp_path / "pictures"), "--out", str(tmp_path / f"{name}.csv"), *options])
+            == 0
+        )
+    shape = explore(tmp_path / "shape", tmp_path / "px.csv")["traits"]
+    assert {"circularity", "efd_a1"} <= set(shape)
+    assert not {"area", "mean_green", "texture_entropy", "contour_correlation", "efd_a20"} & set(shape)
+    assert {"area", "mean_green"} <= set(
+        explore(tmp_path / "all", tmp_path / "px.csv", "--all-traits")["traits"]
+    )
+    assert "area_mm2" in chosen(tmp_path / "mm.csv").traits and len(chosen(tmp_path / "mm.csv").traits) == 9
+    assert explore(tmp_path / "asked", tmp_path / "mm.csv", "--shape-only")["traits"] == shape
+
+    page = (tmp_path / "shape" / "report.html").read_text()
+    assert "mean outline" in page and page.count("Outlines along the first axes</") == 2
+    means = pd.read_csv(tmp_path / "shape" / "mean_outlines.csv").groupby("group")
+    assert means.size().to_dict() == dict.fromkeys(SPECIES[:3], 200)

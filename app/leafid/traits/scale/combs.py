@@ -169,7 +169,8 @@ def _followed(comb: Comb) -> Comb | None:
             return None
         core = own & (strength > CORE * strength[middle].max())
         purity = 2 * np.sum(strength[core] ** 2) / np.sum(_detail(strip)[core] ** 2)
-        if purity < MIN_PURITY[len(columns) >= MIN_AIMED * SAMPLES]:
+        is_long = len(columns) >= MIN_AIMED * SAMPLES
+        if purity < MIN_PURITY[is_long] and comb.lines < MIN_AIMED:
             return None
         weights = (strength * own)[:, columns] ** 4 + 1e-9
         across = np.arange(len(wave)) @ weights / weights.sum(axis=0) / SAMPLES - HALF_WIDTH
@@ -179,7 +180,7 @@ def _followed(comb: Comb) -> Comb | None:
             for axis in (1, 0)
         )
         slope = askew / (1 + faster)
-        if len(columns) >= MIN_AIMED * SAMPLES:
+        if is_long:
             points = np.column_stack([along, across]).astype(np.float32)
             dx, dy = cv2.fitLine(points, cv2.DIST_L1, 0, 0.01, 0.01).ravel()[:2]
             slope = dy / dx

@@ -16,8 +16,10 @@ BACKDROP_SIDE, BACKDROP_WINDOW = 160, 21
 """Pixels: the backdrop's colour is the median over this window, in a copy of this length."""
 DARKER = 0.62
 """A dot has less than this share of the brightness around it, or the other way round."""
-MAX_TINT = 0.22
-"""Of a dot's contrast: how far it may be from grey. A leaf disk is further."""
+BLACK = 15
+"""Levels that are added to a brightness before dividing by it, since black is mostly noise."""
+MAX_GREEN = 0.2
+"""Green less blue over brightness, beyond the backdrop's. A leaf disk has more, and ink has not."""
 MIN_AREA = 12
 """Pixels."""
 MIN_FULLNESS = 0.93
@@ -25,7 +27,7 @@ MIN_FULLNESS = 0.93
 MAX_DOTS = 20
 MAX_ELONGATION, MAX_MEAN_ELONGATION = 1.5, 1.12
 """Length over width once the perspective is corrected: of any dot, and of all four together."""
-MAX_SIZE_RATIO = 1.5
+MAX_SIZE_RATIOS = (1.5, 2)
 """Between the diameters of the dots, and between the scales at the square's corners."""
 MAX_DIAMETER = 0.2
 """Of the square's side."""
@@ -65,7 +67,7 @@ def _dots(rgb: Rgb) -> list[list[Dot]]:
         as_bytes(cv2.medianBlur(shrink(rgb, BACKDROP_SIDE), BACKDROP_WINDOW)), *rgb.shape[1::-1]
     )
     grey, around = (
-        cv2.cvtColor(each, cv2.COLOR_RGB2GRAY).astype(np.float32) + 10 for each in (rgb, backdrop)
+        cv2.cvtColor(each, cv2.COLOR_RGB2GRAY).astype(np.float32) + BLACK for each in (rgb, backdrop)
     )
     found = []
     for differs in (grey < DARKER * around, DARKER * grey > around):
@@ -79,12 +81,16 @@ def _dots(rgb: Rgb) -> list[list[Dot]]:
             own = parts[window] == number
             pixels = np.argwhere(own)[:, ::-1] + (x, y)
             dot = Dot(pixels.mean(axis=0), np.cov(pixels.T, bias=True) + np.eye(2) / 12)
-            colour, behind = (np.median(each[window][own], axis=0) + 1 for each in (rgb, backdrop))
-            tint = np.abs(colour - behind * colour.sum() / behind.sum()).max() / np.abs(colour - behind).max()
-            if area > MIN_FULLNESS * 4 * np.pi * np.sqrt(np.linalg.det(dot.spread)) and tint < MAX_TINT:
+            is_ink = _greenness(rgb[window][own]) - _greenness(backdrop[window][own]) < MAX_GREEN
+            if is_ink and area > MIN_FULLNESS * 4 * np.pi * np.sqrt(np.linalg.det(dot.spread)):
                 dots.append(dot)
         found.append(sorted(dots, key=lambda dot: -dot.radius)[:MAX_DOTS])
     return found
+
+
+def _greenness(colours: Rgb) -> float:
+    _, green, blue = colour = np.median(colours, axis=0)
+    return float((green - blue) / (colour.mean() + BLACK))
 
 
 def _square(four: tuple[Dot, ...]) -> DotSquare | None:
@@ -106,7 +112,7 @@ def _square(four: tuple[Dot, ...]) -> DotSquare | None:
     if (
         not is_round
         or wide.max() > MAX_DIAMETER
-        or (sizes.max(axis=1) > MAX_SIZE_RATIO * sizes.min(axis=1)).any()
+        or (sizes.max(axis=1) > MAX_SIZE_RATIOS * sizes.min(axis=1)).any()
     ):
         return None
     return DotSquare(dots, np.asarray(np.linalg.inv(to_square), np.float64), cv2.contourArea(corners))

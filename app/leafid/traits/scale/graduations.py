@@ -17,7 +17,7 @@ MIN_TICKS = 23
 MIN_TICK_LENGTH = 1.0
 """Marks that are shorter than their distance are more likely centimetres than millimetres."""
 LONGEST_TICK = 12
-FACTORS = (2, 3, 5, 10)
+FACTORS = (2, 3, 4, 5, 10)
 """Every so-manieth tick of one length may be longer..."""
 LONGER = 0.2
 """...by more than this."""
@@ -113,7 +113,7 @@ def _periods(lengths: Doubles) -> list[int]:
 def _division(periods: list[int], ticks: int, length: float) -> tuple[Division, int] | None:
     """Its kind, and the ticks in a unit. `length` is that of the finest ticks."""
     match periods:
-        case [1, 2 | 3, *_, 8 | 12 | 16 | 24 | 32 as last] if ticks > 1.5 * last:
+        case [1, 2 | 3 | 4, *_, 8 | 12 | 16 | 24 | 32 as last] if ticks > 1.5 * last:
             return Division.FRACTIONAL, last
         case _ if length < MIN_TICK_LENGTH:
             return None

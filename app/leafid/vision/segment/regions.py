@@ -9,7 +9,7 @@ import numpy as np
 from leafid.core.arrays import Floats, Mask, Rgb
 from leafid.vision.masks import Window, as_bytes, disk, grown, label, window_around
 from leafid.vision.segment.maps import Maps, look
-from leafid.vision.segment.verdicts import covers_of
+from leafid.vision.segment.verdicts import SURE, TRACE, covers_of
 
 MIN_AREA = 4
 """Pixels of the maps, as the lengths below."""
@@ -19,6 +19,8 @@ LETTER_GAP = 3
 THIN = 2
 """Half the width of a stalk."""
 WIDEST_BREAK = 5
+HAIRLINE = 0.55
+"""The probability that a faint stalk is raised to. Its colour then decides."""
 SMALL = 72
 """A shorter object is worth a closer look."""
 CLOSE_SIDE = 192
@@ -82,9 +84,25 @@ class Region:
 
 def all_regions(maps: Maps) -> list[Region]:
     """Plants and other objects, in maps that are finer than an overview."""
+    maps = _with_hairlines(maps)
     plant, other = covers_of(maps)
     others = regions_of(maps, other, grown(as_bytes(other > 0.5), LETTER_GAP))
     return regions_of(maps, plant, around_stalks(as_bytes(plant > 0.5), 2 * THIN)) + others
+
+
+def _with_hairlines(maps: Maps) -> Maps:
+    """A fine line that leaves a blade is its stalk, although the network sees it faintly, or as a pen's."""
+    traces = as_bytes(maps.plant + maps.other > TRACE)
+    bodies = as_bytes(cv2.morphologyEx(traces, cv2.MORPH_OPEN, disk(THIN)))
+    lines, stats = label(traces & ~grown(bodies, 1) & (maps.writing < 0.5))
+    attached = np.bincount(lines[grown(bodies & (maps.plant > SURE), THIN + 1) > 0], minlength=len(stats)) > 0
+    attached &= stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(axis=1) > WIDEST_BREAK
+    attached[0] = False
+    if not attached.any():
+        return maps
+    stalks = attached[lines]
+    plant = np.where(stalks, np.maximum(maps.plant + maps.other, HAIRLINE), maps.plant)
+    return maps._replace(plant=plant.astype(np.float32), other=maps.other * ~stalks)
 
 
 def around_stalks(mask: Mask, radius: int = THIN) -> Mask:

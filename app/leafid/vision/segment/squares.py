@@ -1,4 +1,7 @@
-"""A leaf alone, brought to the size at which the network for its parts sees it."""
+"""A leaf alone, at the size and in the pose in which the network for its parts sees it.
+
+It lies along the diagonal, so that its parts do not depend on how it lay in the picture.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +12,13 @@ from numpy.typing import NDArray
 
 from leafid.core.arrays import Bytes, Mask, Rgb
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import Window, as_bytes
+from leafid.vision.masks import Window, as_bytes, outlines
 
 SQUARE_SIDE = 160
 SQUARE_MARGIN = 4
 """Pixels of the square that stay empty on each side."""
+OVERSAMPLING = 1.5
+"""A large leaf is reduced to this many times its final size before it is turned."""
 BRIGHTNESS = 110
 """The level that the leaf's mean is brought to, by a gain of at most MAX_GAIN."""
 MAX_GAIN = 4
@@ -23,8 +28,8 @@ MAX_GAIN = 4
 class LeafSquare:
     window: Window
     """The leaf's bounding box in its own picture."""
-    inner: Window
-    """The same in the square."""
+    matrix: NDArray[np.float64]
+    """2 × 3, from that box to the square."""
     pixels: Bytes
     """SQUARE_SIDE × SQUARE_SIDE × 4: the leaf on black, and how much of each pixel it covers."""
 
@@ -32,38 +37,45 @@ class LeafSquare:
     def on_leaf(self) -> Mask:
         return as_bytes(self.pixels[..., 3] > 0)
 
-    def of(self, layer: Bytes, interpolation: int | None = None) -> Bytes:
+    def of(self, layer: Bytes, interpolation: int = cv2.INTER_LINEAR) -> Bytes:
         """A layer of the leaf's picture, in the square."""
-        size = _size(self.inner)
-        part = layer[self.window]
-        square = np.zeros((SQUARE_SIDE, SQUARE_SIDE, *layer.shape[2:]), np.uint8)
-        square[self.inner] = (
-            resize(part, *size)
-            if interpolation is None
-            else cv2.resize(part, size, None, 0, 0, interpolation)
-        )
-        return square
+        part, matrix = layer[self.window], self.matrix
+        zoom = OVERSAMPLING * np.hypot(*matrix[0, :2])
+        if zoom < 1 and interpolation != cv2.INTER_NEAREST:
+            part = resize(part, *(max(1, round(side * zoom)) for side in self._size))
+            x, y = np.divide(self._size, part.shape[1::-1])
+            matrix = matrix @ np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
+        return as_bytes(cv2.warpAffine(part, matrix, (SQUARE_SIDE, SQUARE_SIDE), flags=interpolation))
 
     def back(self, layer: NDArray[Any]) -> NDArray[Any]:
         """A layer of the square, over the leaf's bounding box."""
-        return cv2.resize(layer[self.inner], _size(self.window), interpolation=cv2.INTER_LINEAR)
+        return cv2.warpAffine(layer, self.matrix, self._size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
     def to_square(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """n × 2, as x and y."""
-        return _moved(points, self.window, self.inner)
+        return np.asarray((points - self._corner) @ self.matrix[:, :2].T + self.matrix[:, 2])
 
     def from_square(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
-        return _moved(points, self.inner, self.window)
+        return np.asarray((points - self.matrix[:, 2]) @ np.linalg.inv(self.matrix[:, :2]).T + self._corner)
+
+    @property
+    def _corner(self) -> tuple[int, int]:
+        return self.window[1].start, self.window[0].start
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        rows, columns = self.window
+        return columns.stop - columns.start, rows.stop - rows.start
 
 
 def square_of(rgb: Rgb, mask: Mask) -> LeafSquare:
     """For a mask that is not empty."""
-    x, y, width, height = cv2.boundingRect(mask)
-    zoom = (SQUARE_SIDE - 2 * SQUARE_MARGIN) / max(width, height)
-    across, down = max(1, round(width * zoom)), max(1, round(height * zoom))
-    left, top = (SQUARE_SIDE - across) // 2, (SQUARE_SIDE - down) // 2
-    window, inner = np.s_[y : y + height, x : x + width], np.s_[top : top + down, left : left + across]
-    square = LeafSquare(window, inner, np.empty(0, np.uint8))
+    edge = np.concatenate(outlines(mask))
+    x, y, width, height = cv2.boundingRect(edge)
+    window = np.s_[y : y + height, x : x + width]
+    square = LeafSquare(
+        window, _onto_diagonal(np.subtract(edge, (x, y), dtype=np.float64)), np.empty(0, np.uint8)
+    )
     cover, colours = square.of(mask * np.uint8(255)), square.of(rgb)
     gain = min(BRIGHTNESS / max(np.mean(cv2.mean(colours, cover)[:3]), 1), MAX_GAIN)
     colours = as_bytes(cv2.multiply(colours, cv2.merge([cover] * 3), scale=gain / 255))
@@ -71,12 +83,14 @@ def square_of(rgb: Rgb, mask: Mask) -> LeafSquare:
     return square
 
 
-def _size(box: Window) -> tuple[int, int]:
-    rows, columns = box
-    return columns.stop - columns.start, rows.stop - rows.start
-
-
-def _moved(points: NDArray[np.float64], source: Window, target: Window) -> NDArray[np.float64]:
-    zoom = np.divide(_size(target), _size(source))
-    inside = points - (source[1].start, source[0].start) + 0.5
-    return np.asarray(inside * zoom + (target[1].start, target[0].start) - 0.5)
+def _onto_diagonal(edge: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The 2 × 3 matrix that fits these points into the square, with their lighter end at the lower right."""
+    centred = edge - edge.mean(axis=0)
+    along = np.linalg.eigh(centred.T @ centred)[1][:, 1]
+    along *= np.copysign(1, np.sum((centred @ along) ** 3))
+    across = along[::-1] * (-1, 1)
+    turn = np.array([along - across, along + across]) / np.sqrt(2)
+    turned = turn @ edge.T
+    low, high = turned.min(axis=1), turned.max(axis=1)
+    zoom = (SQUARE_SIDE - 2 * SQUARE_MARGIN) / (max(high - low) + 1)
+    return np.column_stack([zoom * turn, (SQUARE_SIDE - 1 - zoom * (low + high)) / 2])
