@@ -84,8 +84,11 @@ def test_nothing_private_may_be_stored_by_a_browser(sqlite_store, pool):
         client.get("/references/2/picture"),
     ]
     paths = ["/whoami", "/contributions/1", "/admin/species", "/admin/references/1", "/admin/nothing"]
+    paths += ["/contributions", "/admin/keys", "/admin/usage"]
     for name in ("references", "contributions"):
-        paths += [f"/admin/{name}{below}" for below in ("", "/1/cutout", "/1/frame", "/1/original")]
+        paths += [
+            f"/admin/{name}{below}" for below in ("", "/1/cutout", "/1/frame", "/1/preview", "/1/original")
+        ]
     for answer in (*answers, *(client.get(path, headers=ADMIN) for path in paths)):
         assert answer.headers.get_list("cache-control") == ["no-store"], answer.url
     assert client.get("/references/1/picture").headers.get_list("cache-control") == ["private, max-age=60"]

@@ -149,3 +149,39 @@ def test_a_label_that_is_filed_under_another_name_is_reported(sqlite_store, pool
         assert "filed under Ulmus minor" in notice
     assert filed_as(client) == ["Ulmus minor"] * 4
     assert client.patch(**relabel, headers=ADMIN).status_code == 409
+
+
+def test_a_photo_without_a_name_is_named_by_the_curator_and_keeps_its_note(client, key):
+    fields = {"note": "Fallen, by the gate", "specimen_id": "K-1", "author": "A", "licence": "CC0"}
+    receipt = contribute(client, key, "", leaf(HEART, 0), **fields).json()
+    (waiting,) = queue(client)
+    assert (receipt["species"], waiting["known_species"], waiting["credit"]) == (None, False, "A, CC0")
+    assert decide(client, receipt, "accept").status_code == 422
+    assert decide(client, receipt, "accept", {"species": HEART, "credit": "B"}).status_code == 409
+    accepted = decide(client, receipt, "accept", {"species": HEART, "claim": "", "credit": "A, CC0"}).json()
+    reference = client.get(f"/admin/references/{accepted['reference_id']}", headers=ADMIN).json()
+    assert fields.items() <= reference.items()
+    assert "gate" not in client.get("/species/1/references").text
+    again = [contribute(client, key, name, leaf(HEART, 0)).status_code for name in ("", HEART, OVAL)]
+    assert again == [200, 200, 409]
+
+
+def test_a_contributor_lists_their_own_with_what_became_of_each(store, client, key):
+    receipts = [
+        contribute(client, key, STAR, leaf(HEART, seed), suggested=seed == 2).json() for seed in range(3)
+    ]
+    contribute(client, create_key(store.open(), "other", Role.CONTRIBUTE), OVAL, leaf(OVAL, 0))
+    assert [one["suggested"] for one in queue(client)] == [False, False, True, False]
+    decide(client, receipts[0], "accept", {"species": HEART})
+    assert decide(client, receipts[1], "reject", {"reason": "\0"}).status_code == 422
+    decide(client, receipts[1], "reject", {"reason": "Blurred"})
+    decide(client, receipts[1], "reject")
+
+    first = client.get("/contributions?limit=2", headers=bearer(key)).json()
+    rest = client.get(f"/contributions?after={first['next']}", headers=bearer(key)).json()
+    listed = [
+        (one["state"], one["reason"], one["filed_as"])
+        for one in first["contributions"] + rest["contributions"]
+    ]
+    assert listed == [("pending", None, None), ("rejected", "Blurred", None), ("accepted", None, HEART)]
+    assert (first["total"], rest["next"]) == (3, None)

@@ -143,3 +143,16 @@ def test_servers_on_one_store_agree_within_two_seconds(store, pool):
     )
     first, *others = (identify(server, leaf(LANCE, 9)).json()["results"] for server in servers)
     assert others == [first, first]
+
+
+def test_without_revive_an_upload_leaves_a_curators_decisions(client):
+    fill(client, ["Drawn oval"], each=4)
+    client.patch("/admin/references/1", json={"species": "Drawn heart"}, headers=ADMIN)
+    for reference_id in (2, 3):
+        client.delete(f"/admin/references/{reference_id}", headers=ADMIN)
+    client.post("/admin/references/3/purge", headers=ADMIN)
+
+    again = [add(client, "Drawn oval", leaf("Drawn oval", seed), revive=False).json() for seed in range(4)]
+    assert [one.get("code") or one["relabelled"] for one in again] == [True, "deleted", "deleted", False]
+    listed = client.get("/admin/references?ids=1,2,3", headers=ADMIN).json()["references"]
+    assert [(one["id"], one["species"]) for one in listed] == [(1, "Drawn heart")]

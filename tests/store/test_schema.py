@@ -1,4 +1,5 @@
 import hashlib
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -39,29 +40,55 @@ FIRST_SCHEMA_ROWS = (
     "INSERT INTO descriptors (reference_id, version, data) VALUES (1, 'histograms-0', :picture)",
     "INSERT INTO api_keys (name, role, sha256, created_at) VALUES ('curator', 'admin', :key, 1e9)",
 )
+SECOND_SCHEMA_ROWS = (
+    "INSERT INTO species (name, key, common_names, merged_into, moved, revision)"
+    " VALUES ('Acer barbatum', 'acer barbatum', '[]', 1, :moved, 1)",
+    "INSERT INTO species_names VALUES ('acer barbatum', 'Acer barbatum', 1)",
+    "INSERT INTO contributions (contributor, sha256, species, state, details, created_at)"
+    " VALUES ('curator', 'abc', 'Salix alba', 'pending', :details, 1e9)",
+)
+MOVED = {
+    "names": ["acer barbatum"],
+    "references": [],
+    "last_reference": 1,
+    "family": None,
+    "common_names": [],
+}
+DETAILS = {
+    **dict.fromkeys(("filename", "specimen_id", "side", "capture", "licence", "latitude", "longitude")),
+    "author": "Collector 1",
+    "visibility": "auto",
+}
+WAYS = pytest.mark.parametrize("way", ["in place", "restored over a later one"])
 
 
-@pytest.mark.parametrize("way", ["in place", "restored over a later one"])
-def test_a_store_of_the_first_schema_opens(store, pool, way, tmp_path):
+def write_old_store(store, rows_by_schema, way, tmp_path):
     picture = leaf("Drawn star", 0)
     values = {
         "picture": picture,
         "sha256": hashlib.sha256(picture).hexdigest(),
         "key": hashlib.sha256(b"old").hexdigest(),
+        "moved": json.dumps(MOVED),
+        "details": json.dumps(DETAILS),
     }
     store.settings().data_dir.mkdir()
     with connect(store.settings()) as database, database.write() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(migrations_folder()))
-        command.upgrade(config, "0001")
-        for statement in FIRST_SCHEMA_ROWS:
-            connection.execute(text(statement), values)
+        for schema, rows in rows_by_schema.items():
+            command.upgrade(config, schema)
+            for statement in rows:
+                connection.execute(text(statement), values)
     if way != "in place":
         backups.back_up(store.settings(), tmp_path / "backup")
         species.add_taxa(store.open(), [Taxon(parse_name("Salix alba"))])
         backups.restore(store.settings(), tmp_path / "backup")
 
-    client = store.client(pool)
+
+@WAYS
+def test_a_store_of_the_first_schema_opens(store, pool, way, tmp_path):
+    write_old_store(store, {"0001": FIRST_SCHEMA_ROWS}, way, tmp_path)
+    client, picture = store.client(pool), leaf("Drawn star", 0)
     eventually(lambda: client.get("/readyz").status_code == 200)
     assert identify(client, leaf("Drawn star", 1)).json()["results"][0]["common_names"] == ["red maple"]
     assert client.get("/species/1").json()["synonyms"] == ["Rufacer rubrum"]
@@ -70,6 +97,17 @@ def test_a_store_of_the_first_schema_opens(store, pool, way, tmp_path):
     assert client.get(record["original_url"], headers=ADMIN).content == picture
     assert client.get(record["url"]).content != picture
     assert client.get("/admin/species", headers=ADMIN).json()["species"][-1]["name"] == "Acer rubrum"
+
+
+@WAYS
+def test_a_store_of_the_second_schema_opens(store, pool, way, tmp_path):
+    write_old_store(store, {"0001": FIRST_SCHEMA_ROWS, "0002": SECOND_SCHEMA_ROWS}, way, tmp_path)
+    client = store.client(pool)
+    (waiting,) = client.get("/contributions", headers=bearer("old")).json()["contributions"]
+    assert (waiting["species"], waiting["author"], waiting["note"]) == ("Salix alba", "Collector 1", None)
+    assert client.post("/admin/species/2/unmerge", headers=ADMIN).json()["name"] == "Acer barbatum"
+    assert client.get("/admin/usage", headers=ADMIN).json()["days"] == []
+    assert client.get("/garden").json() == {"name": None, "tagline": None}
 
 
 def test_the_migrations_make_the_tables_that_the_queries_expect(store):

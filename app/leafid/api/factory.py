@@ -11,18 +11,24 @@ from leafid.api import problems
 from leafid.api.metrics import Metrics
 from leafid.api.middleware.body_limits import BodyLimits
 from leafid.api.middleware.guard import Guard, PublicCors
+from leafid.api.middleware.public_lists import PublicLists
 from leafid.api.middleware.request_log import RequestLog
 from leafid.api.openapi import DocumentedApp
 from leafid.api.plantnet import routes as plantnet
 from leafid.api.routes import (
     admin_folders,
+    admin_keys,
     admin_references,
     admin_species,
+    admin_usage,
     contributions,
+    garden,
     identify,
     measure,
     operations,
+    preview,
     species,
+    traits,
 )
 from leafid.core.errors import LeafidError
 from leafid.core.settings import Settings
@@ -32,13 +38,18 @@ from leafid.web.routes import add_pages
 
 ROUTERS = (
     identify.router,
+    preview.router,
     measure.router,
+    traits.router,
     species.router,
+    garden.router,
     plantnet.router,
     contributions.router,
     admin_folders.router,
     admin_references.router,
     admin_species.router,
+    admin_keys.router,
+    admin_usage.router,
     operations.router,
 )
 
@@ -73,6 +84,7 @@ def create_app(settings: Settings, *, pool: Pool | None = None) -> FastAPI:
     add_pages(app)
 
     # The last one added sees a request first.
+    app.add_middleware(PublicLists, closed=settings.require_key)
     app.add_middleware(BodyLimits, settings=settings)
     app.add_middleware(Guard)
     if settings.cors_origins:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Protocol, Self
 
-from fastapi import Response
 from pydantic import BaseModel, Field
 
 from leafid.core.records import GbifKey, Species
@@ -24,6 +23,9 @@ class SpeciesOut(BaseModel):
     common_names: list[str]
     gbif_key: GbifKey | None
     synonyms: list[str]
+    description: str | None
+    link: str | None
+    where_it_grows: str | None
     references: int = Field(description="How many it has")
     picture: Picture | None = Field(description="Null if it has no public picture")
 
@@ -63,11 +65,3 @@ def file_response(media_type: str) -> dict[int | str, dict[str, Any]]:
     """A route's `responses`. Client generators know a file only as an octet stream."""
     binary = {"schema": {"type": "string", "format": "binary"}}
     return {200: {"content": dict.fromkeys((media_type, "application/octet-stream"), binary)}}
-
-
-def private_picture(data: bytes, kind: str) -> Response:
-    """An original is whatever someone uploaded, so a browser must save it and never show it."""
-    if kind == "original":
-        headers = {"Content-Disposition": "attachment"}
-        return Response(data, media_type="application/octet-stream", headers=headers)
-    return Response(data, media_type="image/jpeg")

@@ -77,6 +77,12 @@ class ConflictError(LeafidError):
     code = "conflict"
 
 
+class DeletedError(ConflictError):
+    """A curator has deleted or purged this picture."""
+
+    code = "deleted"
+
+
 class EmptyLibraryError(ConflictError):
     code = "empty_library"
 

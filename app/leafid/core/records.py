@@ -3,14 +3,21 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from leafid.core.errors import InputError
+from leafid.core.text import clean_text
 from leafid.core.types import Position
 
 MAX_TEXT = 1000
+MAX_DESCRIPTION = 5000
+MAX_GARDEN_NAME = 80
+MAX_TAGLINE = 200
 MAX_COMMON_NAMES = 100
 MAX_SYNONYMS = 1000
+SPECIES_TEXTS = ("description", "link", "where_it_grows")
+"""The fields of `Taxon` and `Species` that are written for visitors."""
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 _GBIF_KEY = re.compile("[1-9A-Z][0-9A-Z]{0,14}")  # as a number, it is exact in JavaScript
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -68,11 +75,19 @@ class Taxon:
     common_names: tuple[str, ...] = ()
     gbif_key: GbifKey | None = None
     synonyms: tuple[Name, ...] = ()
+    description: str | None = None
+    link: str | None = None
+    where_it_grows: str | None = None
 
     def __post_init__(self) -> None:
         check_text("name", self.name.scientific)
         check_text("authorship", self.name.authorship)
         check_text("family", self.family)
+        check_text("description", self.description, longest=MAX_DESCRIPTION)
+        check_text("text on where it grows", self.where_it_grows)
+        check_text("link", self.link)
+        if self.link and not _WEB_ADDRESS.fullmatch(self.link):
+            raise InputError("The link must be a web address that starts with https:// or http://.")
         if len(self.common_names) > MAX_COMMON_NAMES:
             raise InputError(f"A species can have at most {MAX_COMMON_NAMES} common names.")
         for common_name in self.common_names:
@@ -93,6 +108,23 @@ class Species:
     synonyms: dict[str, str]
     """Former names by their keys."""
     merged_into: int | None
+    description: str | None = None
+    link: str | None = None
+    where_it_grows: str | None = None
+
+
+@dataclass(frozen=True)
+class Garden:
+    """Whose library it is, as the page says it."""
+
+    name: str | None = None
+    tagline: str | None = None
+
+    def __post_init__(self) -> None:
+        for field, longest in (("name", MAX_GARDEN_NAME), ("tagline", MAX_TAGLINE)):
+            text = clean_text(getattr(self, field) or "")
+            check_text(f"garden's {field}", text, longest=longest)
+            object.__setattr__(self, field, text or None)
 
 
 @dataclass(frozen=True)
@@ -108,11 +140,12 @@ class Details:
     latitude: float | None = None
     longitude: float | None = None
     visibility: Visibility = Visibility.AUTO
+    note: str | None = None
 
     def __post_init__(self) -> None:
         if self.filename:  # a file's name is no reason to refuse its picture
             object.__setattr__(self, "filename", _UNSTORABLE.sub("\ufffd", self.filename)[-MAX_TEXT:])
-        for field in ("specimen_id", "author", "licence"):
+        for field in ("specimen_id", "author", "licence", "note"):
             check_text(field, getattr(self, field))
         position(self.latitude, self.longitude)
 
@@ -172,8 +205,13 @@ def position(latitude: float | None, longitude: float | None) -> Position | None
     return Position(latitude, longitude)
 
 
-def check_text(what: str, text: str | None) -> None:
-    if text and len(text) > MAX_TEXT:
-        raise InputError(f"The {what} is longer than {MAX_TEXT} characters.")
+def texts_of(species: Taxon | Species) -> dict[str, Any]:
+    """Its `SPECIES_TEXTS`, by field."""
+    return {field: getattr(species, field) or None for field in SPECIES_TEXTS}
+
+
+def check_text(what: str, text: str | None, *, longest: int = MAX_TEXT) -> None:
+    if text and len(text) > longest:
+        raise InputError(f"The {what} is longer than {longest} characters.")
     if text and _UNSTORABLE.search(text):
         raise InputError(f"The {what} holds a character that is not text.")

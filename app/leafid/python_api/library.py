@@ -109,6 +109,7 @@ class Library:
         licence: str | None = None,
         latitude: float | None = None,
         longitude: float | None = None,
+        note: str | None = None,
     ) -> Reference:
         """Add one reference, as `POST /admin/references` does. Adding it again returns its record."""
         fields = checked(
@@ -125,6 +126,7 @@ class Library:
             licence=licence,
             latitude=latitude,
             longitude=longitude,
+            note=note,
         )
         data, path = file_bytes(image), path_of(image)
         taxon, details = fields.taxon(), fields.details(path.name if path else None)

@@ -37,6 +37,7 @@ class DetailFields(BaseModel):
     licence: Text | None = Field(default=None, description="Of the picture; shown in public")
     latitude: Latitude = None
     longitude: Longitude = None
+    note: Text | None = Field(default=None, description="For curators; never public")
 
     def details(self, filename: str | None) -> Details:
         return Details(filename=filename, **self.model_dump(include=set(DetailFields.model_fields)))

@@ -20,6 +20,7 @@ from leafid.search.index import warm_up
 from leafid.service.access import ADMIN_TOKEN, digest
 from leafid.service.library.mirror import Mirror
 from leafid.service.library.redescribe import describe_batch
+from leafid.service.usage.counter import UsageCounter
 from leafid.service.workers.pool import Pool, open_pool
 from leafid.store import keys
 from leafid.store.database import LOCK_WAIT_SECONDS, Database
@@ -41,6 +42,7 @@ class Service:
     def __init__(self, settings: Settings, database: Database, pool: Pool) -> None:
         self.settings, self.database, self.pool = settings, database, pool
         self.mirror = Mirror(database, settings.methods)
+        self.usage = UsageCounter(database)
         token = settings.admin_token and settings.admin_token.get_secret_value().strip()
         self._token = Key(0, ADMIN_TOKEN, Role.ADMIN, digest(token)) if token else None
         self._complete: set[Method] = set()
@@ -68,9 +70,11 @@ class Service:
         self.database.erase_traces()  # a crash may have cut that short
         for step in (self.mirror.refresh, self._describe_missing, self.database.resume_erasing):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+        self.usage.start()
 
     def stop(self) -> None:
         self._stopping.set()
+        self.usage.stop()
         for threads in (self._store_threads, self._search_threads):
             threads.shutdown(wait=False, cancel_futures=True)
 
@@ -136,14 +140,14 @@ class Service:
         if key is None or self.mirror.lag < STALE_SECONDS:
             with suppress(StoreUnavailableError):
                 key = await self._store(partial(keys.find, self.database, sha256), STALE_SECONDS)
-        return key if key and self._is_live(key) else None
+        return key if key and self.is_live(key) else None
 
     def live_keys(self) -> Iterator[Key]:
         if self._token:
             yield self._token
-        yield from filter(self._is_live, self.mirror.contents.keys.values())
+        yield from filter(self.is_live, self.mirror.contents.keys.values())
 
-    def _is_live(self, key: Key) -> bool:
+    def is_live(self, key: Key) -> bool:
         return key.revoked_at is None and not (self._token and key.given_name == ADMIN_TOKEN)
 
     async def _store(self, work: Callable[[], T], seconds: float) -> T:

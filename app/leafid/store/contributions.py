@@ -2,18 +2,25 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError, QuotaError
-from leafid.core.records import Derived, Details, NewReference, PictureKind, Review
+from leafid.core.records import Derived, Details, NewReference, PictureKind, Review, State, check_text
 from leafid.store import adding, blobs, revisions
 from leafid.store.database import Database
 from leafid.store.paging import read_page
 from leafid.store.references import SEARCHED_DETAILS, details_from
 from leafid.store.tables import contribution_pictures as pictures
-from leafid.store.tables import contributions
+from leafid.store.tables import contributions, references, species
+
+
+class Claim(NamedTuple):
+    species: str
+    """As the contributor wrote it; empty if they do not know."""
+    suggested: bool = False
+    """Whether they took it from the service's own answer."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +29,20 @@ class Contribution:
     contributor: str
     sha256: str
     species: str
-    """The claim, as the contributor wrote it."""
+    """The claim, as in `Claim`."""
+    suggested: bool
     state: Review
+    reason: str | None
+    """Why it was rejected."""
     details: Details
     reference_id: int | None
+    filed_as: str | None
+    """Its reference's species today; None without a reference, or once that is deleted."""
     created_at: float
 
 
 def get(connection: Connection, contribution_id: int) -> Contribution:
-    row = connection.execute(select(contributions).where(contributions.c.id == contribution_id)).one_or_none()
+    row = connection.execute(_select().where(contributions.c.id == contribution_id)).one_or_none()
     if row is None:
         raise missing(contribution_id)
     return _contribution(row)
@@ -44,12 +56,24 @@ def page(
     connection: Connection, *, state: Review, specimen_id: str | None, text: str, after: int, limit: int
 ) -> tuple[list[Contribution], int]:
     own = contributions.c
-    query = select(contributions).where(own.state == state)
+    query = _select().where(own.state == state)
     if specimen_id is not None:
         query = query.where(own.details["specimen_id"].as_string() == specimen_id)
     details = [own.details[field].as_string() for field in SEARCHED_DETAILS]
     searched = (own.species, own.contributor, *details)
     rows, total = read_page(connection, query, text=text, searched=searched, after=after, limit=limit)
+    return [_contribution(row) for row in rows], total
+
+
+def latest_of(
+    connection: Connection, contributor: str, *, before: int | None, limit: int
+) -> tuple[list[Contribution], int]:
+    """A contributor's own with ids below `before`, the latest first, and how many there are on all pages."""
+    own = contributions.c
+    theirs = own.contributor == contributor
+    query = _select().where(theirs).order_by(own.id.desc()).limit(limit)
+    rows = connection.execute(query.where(own.id < before) if before else query).all()
+    total = connection.execute(select(func.count()).where(theirs)).scalar_one()
     return [_contribution(row) for row in rows], total
 
 
@@ -59,7 +83,7 @@ def earlier(
     """The contribution that this upload repeats, if any. Otherwise the contributor must have room for one."""
     own = contributions.c
     theirs = own.contributor == contributor
-    if row := connection.execute(select(contributions).where(theirs, own.sha256 == sha256)).one_or_none():
+    if row := connection.execute(_select().where(theirs, own.sha256 == sha256)).one_or_none():
         return _contribution(row)
     pending = connection.execute(select(func.count()).where(theirs, own.state == Review.PENDING)).scalar_one()
     if pending >= most_pending:
@@ -67,19 +91,19 @@ def earlier(
     return None
 
 
-def amend(database: Database, contribution_id: int, claim: str, details: Details) -> Contribution:
+def amend(database: Database, contribution_id: int, claim: Claim, details: Details) -> Contribution:
     """A pending contribution takes the claim and the details that are given. A decided one is left alone."""
     with database.write() as connection:
         revisions.bump(connection)  # as a lock, against a decision at the same moment
         given = {field: value for field, value in vars(details).items() if value is not None}
         amended = vars(get(connection, contribution_id).details) | given
         pending = (contributions.c.id == contribution_id) & (contributions.c.state == Review.PENDING)
-        connection.execute(update(contributions).where(pending).values(species=claim, details=amended))
+        connection.execute(update(contributions).where(pending).values(**claim._asdict(), details=amended))
         return get(connection, contribution_id)
 
 
 def add(
-    database: Database, contributor: str, claim: str, new: NewReference, version: str, *, most_pending: int
+    database: Database, contributor: str, claim: Claim, new: NewReference, version: str, *, most_pending: int
 ) -> tuple[Contribution, bool]:
     """The contribution, and whether it is new."""
     with database.write() as connection:
@@ -89,12 +113,12 @@ def add(
         row = insert(contributions).values(
             contributor=contributor,
             sha256=new.sha256,
-            species=claim,
+            **claim._asdict(),
             state=Review.PENDING,
             details=vars(new.details),
             created_at=time.time(),
         )
-        contribution = _contribution(connection.execute(row.returning(contributions)).one())
+        contribution = get(connection, connection.execute(row.returning(contributions.c.id)).scalar_one())
         connection.execute(
             insert(pictures).values(
                 contribution_id=contribution.id,
@@ -143,14 +167,17 @@ def accept(database: Database, seen: Contribution, new: NewReference) -> Contrib
 def amended_meanwhile(contribution: Contribution) -> ConflictError:
     return ConflictError(
         f"The contributor has changed contribution {contribution.id} meanwhile. "
-        f"It claims {contribution.species} now. Look at it again."
+        f"It claims {contribution.species or 'no species'} now. Look at it again."
     )
 
 
-def reject(database: Database, contribution_id: int) -> Contribution:
+def reject(database: Database, contribution_id: int, reason: str | None = None) -> Contribution:
+    """Rejecting it again without a reason keeps the first one."""
+    check_text("reason", reason)
     with database.write() as connection:
         revisions.bump(connection)  # as a lock, against an acceptance at the same moment
-        rejected = _decide(connection, contribution_id, Review.REJECTED)
+        reason = reason or get(connection, contribution_id).reason
+        rejected = _decide(connection, contribution_id, Review.REJECTED, reason=reason)
     database.erase_traces()
     return rejected
 
@@ -158,7 +185,8 @@ def reject(database: Database, contribution_id: int) -> Contribution:
 def check_open(contribution: Contribution, decision: Review) -> None:
     """Repeating a decision is fine. Reversing one is not."""
     if contribution.state not in (Review.PENDING, decision):
-        raise ConflictError(f"Contribution {contribution.id} has already been {contribution.state}.")
+        reason = f" The reason: {contribution.reason}" if contribution.reason else ""
+        raise ConflictError(f"Contribution {contribution.id} has already been {contribution.state}.{reason}")
 
 
 def _decide(connection: Connection, contribution_id: int, decision: Review, **values: Any) -> Contribution:
@@ -176,6 +204,12 @@ def _derived_columns(version: str, derived: Derived) -> dict[str, Any]:
         "cutout": derived.cutout,
         "frame": derived.frame,
     }
+
+
+def _select() -> Select[Any]:
+    active = (references.c.id == contributions.c.reference_id) & (references.c.state == State.ACTIVE)
+    filed_as = select(species.c.name).join_from(references, species).where(active).scalar_subquery()
+    return select(contributions, filed_as.label("filed_as"))
 
 
 def _contribution(row: Row[Any]) -> Contribution:

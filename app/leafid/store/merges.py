@@ -5,7 +5,7 @@ from typing import NamedTuple, TypedDict
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Name, Species
+from leafid.core.records import Name, Species, texts_of
 from leafid.store import revisions, species, tables
 from leafid.store.database import Database
 from leafid.store.tables import names, references
@@ -21,6 +21,8 @@ class Moved(TypedDict):
     """The library's highest id at the time."""
     family: str | None
     common_names: list[str]
+    texts: dict[str, str]
+    """Those of `SPECIES_TEXTS` that the other species lacked."""
 
 
 class MergedSpecies(NamedTuple):
@@ -49,12 +51,15 @@ def merge(database: Database, species_id: int, *, into: int) -> Species:
             last_reference=connection.scalar(select(func.max(references.c.id))) or 0,
             family=None if target.family else source.family,
             common_names=[name for name in source.common_names if name not in target.common_names],
+            texts={
+                field: text for field, text in texts_of(source).items() if text and not getattr(target, field)
+            },
         )
         connection.execute(update(names).where(names.c.species_id == species_id).values(species_id=into))
         species.change(connection, species_id, revision, merged_into=into, moved=moved)
         common_names = [*target.common_names, *moved["common_names"]]
         family = target.family or source.family
-        species.change(connection, into, revision, family=family, common_names=common_names)
+        species.change(connection, into, revision, family=family, common_names=common_names, **moved["texts"])
         return species.get(connection, into)
 
 
@@ -78,7 +83,8 @@ def undo(database: Database, species_id: int) -> Species:
         species.change(connection, species_id, revision, merged_into=None, moved=None)
         family = None if target.family == moved["family"] else target.family
         common_names = [name for name in target.common_names if name not in moved["common_names"]]
-        species.change(connection, target.id, revision, family=family, common_names=common_names)
+        texts = {field: None for field, text in moved["texts"].items() if getattr(target, field) == text}
+        species.change(connection, target.id, revision, family=family, common_names=common_names, **texts)
         return species.get(connection, species_id)
 
 

@@ -14,7 +14,7 @@ from leafid.store.paging import STREAM_ROWS, read_page
 from leafid.store.public_pictures import PictureState
 from leafid.store.tables import descriptors, originals, references, thumbnails
 
-SEARCHED_DETAILS = ("filename", "specimen_id", "author", "licence")
+SEARCHED_DETAILS = ("filename", "specimen_id", "author", "licence", "note")
 
 
 def get(connection: Connection, reference_id: int) -> Reference:
@@ -33,6 +33,7 @@ def page(
     connection: Connection,
     *,
     state: State,
+    ids: Collection[int] | None = None,
     species_id: int | None = None,
     specimen_id: str | None = None,
     picture: PictureState | None = None,
@@ -49,6 +50,8 @@ def page(
         (public_pictures.STATE, picture),
     )
     query = _select().where(*(column == value for column, value in filters if value is not None))
+    if ids is not None:
+        query = query.where(own.id.in_(ids))
     searched = (tables.species.c.name, *own[SEARCHED_DETAILS])
     rows, total = read_page(connection, query, text=text, searched=searched, after=after, limit=limit)
     return [_reference(row) for row in rows], total

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Name, Species, Taxon, parse_gbif_key
+from leafid.core.records import Name, Species, Taxon, parse_gbif_key, texts_of
 from leafid.names.resolving import Resolution, Via, resolve_labels
 from leafid.store import revisions
 from leafid.store.database import Database, upsert
@@ -88,7 +88,13 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
     with database.write() as connection:
         revision = revisions.bump(connection)
         old = get(connection, species_id)
-        fields = {"family": old.family, "common_names": old.common_names, "gbif_key": old.gbif_key, **changes}
+        fields: dict[str, Any] = {
+            "family": old.family,
+            "common_names": old.common_names,
+            "gbif_key": old.gbif_key,
+            **texts_of(old),
+            **changes,
+        }
         name = fields.pop("name", None) or Name(old.name, old.authorship, old.key)
         kept = old.authorship if name.key == old.key else None
         name = Name(name.scientific, fields.pop("authorship", name.authorship or kept), name.key)
@@ -120,8 +126,8 @@ def _check_free(connection: Connection, species_id: int, wanted: Sequence[Name])
     for name in wanted:
         if (owner := owners.get(name.key, species_id)) != species_id:
             raise ConflictError(
-                f"{name.scientific} is a name of species {owner}. To join the two, merge this one into it. "
-                "If it is a wrong synonym there, remove it first."
+                f"{name.scientific} is a name of species {owner}, {get(connection, owner).name}. To join the "
+                "two, merge this one into it. If it is a wrong synonym there, remove it first."
             )
 
 
@@ -133,6 +139,7 @@ def columns(taxon: Taxon) -> dict[str, Any]:
         "family": taxon.family or None,
         "common_names": list(taxon.common_names),
         "gbif_key": str(taxon.gbif_key) if taxon.gbif_key else None,
+        **texts_of(taxon),
     }
 
 
@@ -152,6 +159,9 @@ def _read(connection: Connection, condition: ColumnElement[bool]) -> list[Specie
             gbif_key=parse_gbif_key(row.gbif_key) if row.gbif_key else None,
             synonyms=synonyms[row.id],
             merged_into=row.merged_into,
+            description=row.description,
+            link=row.link,
+            where_it_grows=row.where_it_grows,
         )
         for row in connection.execute(select(species).where(condition).order_by(species.c.id))
     ]

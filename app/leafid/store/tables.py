@@ -5,6 +5,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     Double,
     ForeignKey,
     Index,
@@ -24,6 +25,8 @@ state = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("revision", BigInteger, nullable=False),
+    Column("garden_name", Text),
+    Column("garden_tagline", Text),
 )
 """One row. Every write raises `revision`, and stamps the species and references that it changes with it."""
 
@@ -45,6 +48,9 @@ species = Table(
     Column("family", Text),
     Column("common_names", JSON, nullable=False),
     Column("gbif_key", Text),
+    Column("description", Text),
+    Column("link", Text),
+    Column("where_it_grows", Text),
     Column("merged_into", Integer),
     Column("moved", JSON(none_as_null=True)),
     Column("revision", BigInteger, nullable=False, index=True),
@@ -78,6 +84,7 @@ references = Table(
     Column("latitude", Double),
     Column("longitude", Double),
     Column("visibility", Text, nullable=False, server_default="auto"),
+    Column("note", Text),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -136,12 +143,15 @@ contributions = Table(
     Column("contributor", Text, nullable=False),
     Column("sha256", Text, nullable=False),
     Column("species", Text, nullable=False),
+    Column("suggested", Boolean, nullable=False, server_default=false()),
     Column("state", Text, nullable=False, index=True),
+    Column("reason", Text),
     Column("details", JSON, nullable=False),
     Column("reference_id", ForeignKey("leaf_references.id")),
     Column("created_at", Double, nullable=False),
     UniqueConstraint("contributor", "sha256"),
 )
+"""`species` is empty where the contributor does not know it."""
 
 contribution_pictures = Table(
     "contribution_pictures",
@@ -154,6 +164,15 @@ contribution_pictures = Table(
     Column("original", LargeBinary, nullable=False),
 )
 """Kept only while the contribution is pending, and apart from everything that the public can reach."""
+
+usage_counts = Table(
+    "usage_counts",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("outcome", Text, primary_key=True),
+    Column("species_id", Integer, primary_key=True, autoincrement=False),
+    Column("requests", BigInteger, nullable=False),
+)
 
 occurrences = Table(
     "occurrences",

@@ -1,1 +1,1 @@
-"""What every request passes: the log, the key check, and the limits on its body."""
+"""What every request passes: the log, the key check, the limits on its body, and caching."""

@@ -13,7 +13,9 @@ from leafid.service.access import Key, grant_is_good
 from leafid.service.runtime import Service
 
 ADMIN = "/admin"
-OPEN = re.compile(r"/|/(healthz|readyz|whoami|docs|openapi\.json|favicon\.ico)|/static/.*")
+OPEN = re.compile(
+    r"/|/(healthz|readyz|whoami|docs|openapi\.json|favicon\.ico|service-worker\.js|app\.webmanifest)|/static/.*"
+)
 PICTURE = re.compile(r"/references/([0-9]{1,10})/picture")
 
 

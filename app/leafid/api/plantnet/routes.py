@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, File, Query, Request, UploadFile
 from pydantic import BaseModel, Field
 
+from leafid.api.counting import IdentifyRoute, count_answer
 from leafid.api.dependencies import LinksDep, ServiceDep
 from leafid.api.disconnect import while_connected
 from leafid.api.plantnet.errors import PREFIX, PlantNetError
@@ -20,7 +21,7 @@ from leafid.api.plantnet.schemas import (
     Project,
     RelatedImage,
 )
-from leafid.api.uploads import UploadRoute, content
+from leafid.api.uploads import content
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import InputError, NoLeafError, UnreadableImageError
 from leafid.core.types import Verdict
@@ -38,7 +39,7 @@ NO_QUOTA = 999_999
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})?")
 
 
-class MultipartRoute(UploadRoute):
+class MultipartRoute(IdentifyRoute):
     """Pl@ntNet takes no raw body."""
 
     raw_body = False
@@ -90,7 +91,7 @@ async def identify(
         answer = await while_connected(request, work)
     except UnreadableImageError:
         raise _unsupported(sent[0]) from None
-    request.app.state.metrics.count_stages(answer.timing_ms)
+    count_answer(request, answer)
     _check(answer, sent, options)
 
     results = answer.results[: options.nb_results]

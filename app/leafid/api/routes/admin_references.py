@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafid.api.dependencies import (
     KNOWN_FILTERS,
     MAX_ID,
+    MAX_PAGE,
     NEEDS_KEY,
     After,
     Id,
@@ -18,9 +19,10 @@ from leafid.api.dependencies import (
     SpecimenFilter,
     Words,
 )
-from leafid.api.schemas import Next, Notices, file_response, next_page, private_picture
+from leafid.api.pictures import ShownKind, private_picture
+from leafid.api.schemas import Next, Notices, file_response, next_page
 from leafid.api.uploads import UploadRoute, content
-from leafid.core.records import PictureKind, Reference, State, Taxon, Visibility
+from leafid.core.records import Reference, State, Taxon, Visibility
 from leafid.names.resolving import Resolution
 from leafid.names.scientific import parse_name
 from leafid.service.access import Links
@@ -28,13 +30,19 @@ from leafid.service.fields import DetailFields, NewReferenceFields, Text
 from leafid.service.library import curation
 from leafid.service.runtime import Service
 from leafid.store import public_pictures, references
+from leafid.store.adding import Outcome
 from leafid.store.public_pictures import PictureState
+
+ID_LIST = rf"^[0-9]{{1,9}}(,[0-9]{{1,9}}){{0,{MAX_PAGE - 1}}}$"
 
 router = APIRouter(prefix="/admin", tags=["admin"], route_class=UploadRoute, dependencies=[NEEDS_KEY])
 
 
 class ReferenceForm(NewReferenceFields):
     image: UploadFile
+    revive: bool = Field(
+        default=True, description="False leaves a deleted picture deleted, as an import does"
+    )
 
 
 class ReferenceChanges(DetailFields):
@@ -67,6 +75,7 @@ class ReferenceOut(DetailFields):
     original_url: str
     problem: str | None = Field(description="Why today's pipeline cannot describe it, and so not find it")
     notices: Notices = Field(default=[])
+    relabelled: bool = Field(default=False, description="A curator has corrected the label in this upload")
 
 
 class References(BaseModel):
@@ -90,16 +99,20 @@ async def add_reference(
     """Answers once the reference is committed and searchable. It is safe to retry."""
     details = form.details(form.image.filename)
     label = await curation.resolve(service, form.taxon())
-    reference, created = await curation.add_reference(service, content(form.image), label.taxon, details)
-    response.status_code = 201 if created else 200
+    data = content(form.image)
+    reference, outcome = await curation.add_reference(service, data, label.taxon, details, revive=form.revive)
+    response.status_code = 201 if outcome is Outcome.ADDED else 200
     response.headers["Location"] = f"{links.base}/admin/references/{reference.id}"
-    return await _one(service, reference, links, label)
+    record = await _one(service, reference, links, label)
+    record.relabelled = outcome is Outcome.RELABELLED
+    return record
 
 
 @router.get("/references", dependencies=[KNOWN_FILTERS])
 async def list_references(
     service: ServiceDep,
     links: LinksDep,
+    ids: Annotated[str | None, Query(pattern=ID_LIST, description="Such as `7,12`")] = None,
     species_id: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
     specimen_id: SpecimenFilter = None,
     q: Words = "",
@@ -108,10 +121,11 @@ async def list_references(
     after: After = 0,
     limit: Limit = 100,
 ) -> References:
-    """`q` searches the species' name, the file's name, the specimen, the author and the licence."""
+    """`q` searches the species' name, the file's name, the specimen, author, licence and note."""
     found, total = await service.read(
         references.page,
         state=State(state),
+        ids=[int(one) for one in ids.split(",")] if ids else None,
         species_id=species_id,
         specimen_id=specimen_id,
         picture=picture,
@@ -170,8 +184,8 @@ async def purge_all(service: ServiceDep) -> Purged:
 @router.get(
     "/references/{reference_id}/{kind}", response_class=Response, responses=file_response("image/jpeg")
 )
-async def get_reference_picture(reference_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
-    return private_picture(await service.read(references.picture, reference_id, kind), kind)
+async def get_reference_picture(reference_id: Id, kind: ShownKind, service: ServiceDep) -> Response:
+    return await private_picture(service, references.picture, reference_id, kind)
 
 
 async def _one(

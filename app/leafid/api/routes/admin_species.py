@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import KNOWN_FILTERS, MAX_ID, NEEDS_KEY, Id, LinksDep, ServiceDep, Words
 from leafid.api.schemas import SpeciesList, SpeciesOut
-from leafid.core.records import MAX_SYNONYMS
+from leafid.core.records import MAX_DESCRIPTION, MAX_SYNONYMS
 from leafid.names.scientific import parse_name
 from leafid.service.fields import GbifKeyField, Text
 from leafid.service.library import curation
@@ -29,6 +29,11 @@ class SpeciesChanges(BaseModel):
     synonyms: list[Text] | None = Field(
         default=None, max_length=MAX_SYNONYMS, description="In place of all the present ones"
     )
+    description: str | None = Field(
+        default=None, max_length=MAX_DESCRIPTION, description="Plain text; public"
+    )
+    link: Text | None = Field(default=None, description="A web address; public")
+    where_it_grows: Text | None = Field(default=None, description="Such as a bed of the garden; public")
 
 
 class Merge(BaseModel):
@@ -57,6 +62,12 @@ async def list_all_species(service: ServiceDep, links: LinksDep, q: Words = "") 
 async def list_merges(service: ServiceDep) -> MergeList:
     """The species that were merged into others. Each merge can be undone."""
     return MergeList(merges=[MergeOut(**one._asdict()) for one in await service.read(merges.list_merges)])
+
+
+@router.get("/{species_id}")
+async def get_any_species(species_id: Id, service: ServiceDep, links: LinksDep) -> SpeciesOut:
+    """Also one without references."""
+    return SpeciesOut.of(await service.read(species.get, species_id), service.mirror.contents, links)
 
 
 @router.patch("/{species_id}")

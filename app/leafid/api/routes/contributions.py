@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from fastapi import APIRouter, File, Query, Response, UploadFile
+from fastapi import APIRouter, File, Query, Request, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from leafid.api.dependencies import (
@@ -12,14 +12,17 @@ from leafid.api.dependencies import (
     After,
     Caller,
     Id,
+    Limit,
     LinksDep,
     ServiceDep,
     SpecimenFilter,
     Words,
 )
-from leafid.api.schemas import Next, Notices, file_response, next_page, private_picture
+from leafid.api.disconnect import while_connected
+from leafid.api.pictures import ShownKind, private_picture
+from leafid.api.schemas import Next, Notices, file_response, next_page
 from leafid.api.uploads import UploadRoute, content
-from leafid.core.records import PictureKind, Review, Taxon
+from leafid.core.records import Review, Taxon
 from leafid.names.scientific import parse_name
 from leafid.service.fields import DetailFields, Text
 from leafid.service.identify.answers import Prediction
@@ -31,27 +34,43 @@ router = APIRouter(tags=["contributions"], route_class=UploadRoute, dependencies
 
 class ContributionForm(DetailFields):
     image: UploadFile
-    species: Text = Field(description="The scientific name that the contributor claims")
+    species: Text = Field(default="", description="The name that the contributor claims, if they know it")
+    suggested: bool = Field(default=False, description="The name was taken from this service's own answer")
 
 
 class Receipt(BaseModel):
     id: int
-    species: str = Field(description="As claimed")
+    species: str | None = Field(description="As claimed; null if the contributor does not know")
     state: Review
+    reason: str | None = Field(description="Why it was rejected, if the curator said")
     reference_id: int | None = Field(description="Once accepted")
+    filed_as: str | None = Field(description="That reference's species today; null once it is deleted")
     created_at: datetime
     notices: Notices = []
 
     @classmethod
     def of(cls, one: contributions.Contribution, **more: object) -> Self:
-        return cls.model_validate(
-            vars(one) | more | {"created_at": datetime.fromtimestamp(one.created_at, UTC)}
-        )
+        created_at = datetime.fromtimestamp(one.created_at, UTC)
+        fields = vars(one) | vars(one.details) | {"species": one.species or None, "created_at": created_at}
+        return cls.model_validate(fields | more)
 
 
-class Queued(Receipt, DetailFields):
-    contributor: str = Field(description="The name of the key")
+class OwnContribution(Receipt, DetailFields):
+    """A decision empties the details."""
+
     filename: str | None
+
+
+class OwnContributions(BaseModel):
+    contributions: list[OwnContribution]
+    total: int
+    next: Next
+
+
+class Queued(OwnContribution):
+    contributor: str = Field(description="The name of the key")
+    suggested: bool = Field(description="The claim was this service's own answer, so `opinion` is no check")
+    credit: str | None = Field(description="What accepting it publishes with the picture")
     known_species: bool = Field(description="Whether the library has the claimed species")
     species_id: int | None
     opinion: Prediction | None = Field(description="What the library makes of a pending photo")
@@ -71,6 +90,13 @@ class Acceptance(BaseModel):
 
     species: Text | None = Field(default=None, description="The right name, if the claim is wrong")
     claim: Text | None = Field(default=None, description="The claim that you saw. If it has changed: 409")
+    credit: str | None = Field(default=None, description="Likewise the credit. Empty stands for none")
+
+
+class RejectionReason(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    reason: Text | None = Field(default=None, description="For the contributor")
 
 
 @router.post(
@@ -84,13 +110,29 @@ class Acceptance(BaseModel):
     },
 )
 async def contribute(
-    form: Annotated[ContributionForm, File()], response: Response, key: Caller, service: ServiceDep
+    form: Annotated[ContributionForm, File()],
+    request: Request,
+    response: Response,
+    key: Caller,
+    service: ServiceDep,
 ) -> Receipt:
     """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it."""
     details = form.details(form.image.filename)
-    contribution, created = await review.contribute(service, key, content(form.image), form.species, details)
+    claim = contributions.Claim(form.species, form.suggested)
+    work = review.contribute(service, key, content(form.image), claim, details)
+    contribution, created = await while_connected(request, work)
     response.status_code = 201 if created else 200
     return Receipt.of(contribution)
+
+
+@router.get("/contributions")
+async def list_own_contributions(
+    key: Caller, service: ServiceDep, after: After = 0, limit: Limit = 100
+) -> OwnContributions:
+    """What became of this key's contributions, the latest first."""
+    found, total = await service.read(contributions.latest_of, key.name, before=after, limit=limit + 1)
+    listed = [OwnContribution.of(one) for one in found[:limit]]
+    return OwnContributions(contributions=listed, total=total, next=next_page(found, limit))
 
 
 @router.get("/contributions/{contribution_id}")
@@ -111,7 +153,7 @@ async def list_contributions(
 ) -> Queue:
     """The review queue, oldest first, with the service's own opinion beside each claim.
 
-    `q` searches the claim, the contributor, the file's name, the specimen, the author and the licence.
+    `q` searches the claim, the contributor, the file's name, the specimen, author, licence and note.
     """
     found, total = await service.read(
         contributions.page, state=state, specimen_id=specimen_id, text=q, after=after, limit=limit + 1
@@ -122,9 +164,9 @@ async def list_contributions(
     queued = [
         Queued.of(
             one,
-            **vars(one.details),
-            known_species=claimed[one.id] is not None,
-            species_id=claimed[one.id],
+            credit=review.credit_of(one),
+            known_species=claimed.get(one.id) is not None,
+            species_id=claimed.get(one.id),
             opinion=predictions.get(one.id),
             cutout_url=f"{links.base}/admin/contributions/{one.id}/cutout",
             frame_url=f"{links.base}/admin/contributions/{one.id}/frame",
@@ -140,8 +182,8 @@ async def list_contributions(
     response_class=Response,
     responses=file_response("image/jpeg"),
 )
-async def get_contribution_picture(contribution_id: Id, kind: PictureKind, service: ServiceDep) -> Response:
-    return private_picture(await service.read(contributions.picture, contribution_id, kind), kind)
+async def get_contribution_picture(contribution_id: Id, kind: ShownKind, service: ServiceDep) -> Response:
+    return await private_picture(service, contributions.picture, contribution_id, kind)
 
 
 @router.post("/admin/contributions/{contribution_id}/accept")
@@ -151,11 +193,16 @@ async def accept_contribution(
     """Make the photo a reference, of the claimed species or of a corrected one."""
     body = body or Acceptance()
     taxon = None if body.species is None else Taxon(parse_name(body.species))
-    accepted, label = await review.accept(service, contribution_id, taxon=taxon, claim=body.claim)
+    accepted, label = await review.accept(
+        service, contribution_id, taxon=taxon, seen_claim=body.claim, seen_credit=body.credit
+    )
     return Receipt.of(accepted, notices=label.notices)
 
 
 @router.post("/admin/contributions/{contribution_id}/reject")
-async def reject_contribution(contribution_id: Id, service: ServiceDep) -> Receipt:
+async def reject_contribution(
+    contribution_id: Id, service: ServiceDep, body: RejectionReason | None = None
+) -> Receipt:
     """Erase the photo and its details."""
-    return Receipt.of(await service.write(contributions.reject, contribution_id))
+    reason = body.reason if body else None
+    return Receipt.of(await service.write(contributions.reject, contribution_id, reason))

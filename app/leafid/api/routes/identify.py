@@ -5,14 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, File, Request, UploadFile
 from pydantic import Field
 
+from leafid.api.counting import IdentifyRoute, count_answer
 from leafid.api.dependencies import LinksDep, ServiceDep
 from leafid.api.disconnect import while_connected
-from leafid.api.uploads import UploadRoute, content
+from leafid.api.uploads import content
 from leafid.service.fields import IdentifyOptions
 from leafid.service.identify.answers import Answer
 from leafid.service.identify.photos import MAX_PHOTOS, identify
 
-router = APIRouter(tags=["identify"], route_class=UploadRoute)
+router = APIRouter(tags=["identify"], route_class=IdentifyRoute)
 
 
 class IdentifyForm(IdentifyOptions):
@@ -29,5 +30,5 @@ async def identify_photos(
     """
     photos = [content(file) for file in form.image]
     answer = await while_connected(request, identify(service, photos, form.query(), links))
-    request.app.state.metrics.count_stages(answer.timing_ms)
+    count_answer(request, answer)
     return answer

@@ -24,6 +24,10 @@ TAXON_COLUMNS = {
     "common_names": ("common name", "vernacularName", "vernacular names"),
     "gbif_key": ("taxonKey", "speciesKey", "gbif taxon key"),
     "synonyms": (),
+    # Never a plain `description` or `url`: those are an observer's own words, and may name a place.
+    "species_description": (),
+    "species_link": ("species url",),
+    "where_it_grows": (),
 }
 PICTURE_COLUMNS = {
     "file": (
@@ -42,6 +46,7 @@ PICTURE_COLUMNS = {
     "licence": ("license", "rights", "UsageTerms"),
     "latitude": ("decimalLatitude", "lat"),
     "longitude": ("decimalLongitude", "lon", "long", "lng"),
+    "note": (),
     "visibility": (),
     "cutout_sha256": (),
     "exif_position": (),
@@ -100,7 +105,15 @@ def label_of(cells: Cells) -> str:
 
 
 def taxon_of(
-    label: str, authorship: str, family: str, common_names: str, gbif_key: str, synonyms: str
+    label: str,
+    authorship: str,
+    family: str,
+    common_names: str,
+    gbif_key: str,
+    synonyms: str,
+    description: str,
+    link: str,
+    where_it_grows: str,
 ) -> Taxon:
     """From the label and the cells of the other `TAXON_COLUMNS`."""
     return Taxon(
@@ -109,6 +122,9 @@ def taxon_of(
         _split_list(common_names),
         re.sub(r"^https?://\S+/|(?<=\d)[.,]0+$", "", gbif_key) or None,
         tuple(map(parse_name, _split_list(synonyms))),
+        description=description or None,
+        link=link or None,
+        where_it_grows=where_it_grows or None,
     )
 
 
@@ -124,6 +140,7 @@ def details_of(cells: Cells, position: Position | None) -> Details:
         latitude=latitude,
         longitude=longitude,
         visibility=_choice(cells["visibility"], _VISIBILITIES, "visibility") or Visibility.AUTO,
+        note=cells["note"] or None,
     )
 
 

@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 from leafid.core.errors import InputError
 from leafid.core.outputs import whole_file
 from leafid.core.progress import Advance, Progress
-from leafid.core.records import Reference, Species, State, Visibility
+from leafid.core.records import Garden, Reference, Species, State, Visibility, texts_of
 from leafid.core.settings import Settings
 from leafid.service.intake.columns import PICTURE_COLUMNS, TAXON_COLUMNS, join_list
 from leafid.service.intake.files import is_litter, picture_suffix
-from leafid.service.intake.manifest import MANIFEST_STEM, SPECIES_LIST
+from leafid.service.intake.manifest import GARDEN_TABLE, MANIFEST_STEM, SPECIES_LIST
 from leafid.service.library.describing import picture_hash
-from leafid.store import references, species
+from leafid.store import garden, references, species
 from leafid.store.schema import open_database
 from leafid.tables.writing import write_csv
 
@@ -74,11 +74,21 @@ def _write(
     _write_table(archive, f"{MANIFEST_STEM}.csv", [file_column, *TAXON_COLUMNS, *detail_columns], rows)
     if without_pictures:
         _write_table(archive, SPECIES_LIST, list(TAXON_COLUMNS), map(_taxon_cells, without_pictures.values()))
+    if (own := garden.get(connection)) != Garden():
+        _write_table(archive, GARDEN_TABLE, list(vars(own)), [vars(own).values()])
 
 
 def _taxon_cells(one: Species) -> list[object]:
     common_names, synonyms = join_list(one.common_names), join_list(list(one.synonyms.values()))
-    return [one.name, one.authorship, one.family, common_names, one.gbif_key, synonyms]
+    return [
+        one.name,
+        one.authorship,
+        one.family,
+        common_names,
+        one.gbif_key,
+        synonyms,
+        *texts_of(one).values(),
+    ]
 
 
 def _detail_cells(connection: Connection, reference: Reference) -> list[object]:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from textwrap import shorten
 from typing import TypeVar
 
 from leafid.core.records import MAX_COMMON_NAMES, Name, Species, Taxon
 from leafid.names.resolving import Resolution, Via, resolve_labels
 from leafid.service.intake.files import Rejection
 from leafid.service.intake.listing import Labelled, Listing
+
+QUOTED_CHARACTERS = 80
 
 T = TypeVar("T")
 
@@ -69,7 +72,8 @@ def _together(name: Name, group: Sequence[Resolution], notices: list[str]) -> Ta
     def first(what: str, values: Iterable[T | None]) -> T | None:
         given = list(dict.fromkeys(filter(None, values)))
         if len(given) > 1:
-            notices.append(f"{name.scientific} has the {what} {given[0]} and {given[1]}. The first is used.")
+            one, other = (shorten(str(value), QUOTED_CHARACTERS) for value in given[:2])
+            notices.append(f"{name.scientific} has the {what} {one} and {other}. The first is used.")
         return given[0] if given else None
 
     return Taxon(
@@ -78,4 +82,7 @@ def _together(name: Name, group: Sequence[Resolution], notices: list[str]) -> Ta
         tuple(dict.fromkeys(one for taxon in taxa for one in taxon.common_names))[:MAX_COMMON_NAMES],
         first("GBIF keys", (taxon.gbif_key for taxon in own)),
         tuple(dict.fromkeys(one for taxon in taxa for one in taxon.synonyms)),
+        description=first("descriptions", (taxon.description for taxon in taxa)),
+        link=first("links", (taxon.link for taxon in taxa)),
+        where_it_grows=first("places", (taxon.where_it_grows for taxon in taxa)),
     )

@@ -11,7 +11,7 @@ from itertools import chain
 
 from leafid.core.errors import LeafidError
 from leafid.core.progress import Advance, no_advance
-from leafid.core.records import NewReference, Species, Visibility
+from leafid.core.records import Garden, NewReference, Species, Visibility
 from leafid.core.settings import Settings
 from leafid.service.intake.files import Rejection
 from leafid.service.intake.filing import Filing, file_labels
@@ -23,7 +23,7 @@ from leafid.service.intake.updating import plan_update
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, Pool, open_pool
-from leafid.store import adding, species, updating
+from leafid.store import adding, garden, species, updating
 from leafid.store.schema import open_database
 from leafid.vision.pipeline import Description
 
@@ -45,6 +45,7 @@ def import_listing(
     with open_database(settings, write=True) as database:
         with database.read() as connection:
             known = species.list_species(connection)
+            unnamed = garden.get(connection) == Garden()
         filing = start_report(report, listing, known, advance)
         pictures = filing.pictures
         if update:
@@ -64,6 +65,9 @@ def import_listing(
         # A manifest may say more about a species than the import that brought its pictures did.
         if taxa := [*report.present, *filing.bare_taxa]:
             species.add_taxa(database, taxa)
+        if listing.garden and unnamed:
+            garden.put(database, listing.garden)
+            report.notes.append("The page takes the exported library's name and tagline.")
 
 
 def start_report(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from leafid.core.records import Details, Taxon
+from leafid.core.records import Details, Garden, Taxon
 from leafid.service.intake.files import File, Rejection
 
 
@@ -26,5 +26,7 @@ class Listing:
     """How the source was understood, where a user might have expected something else."""
     bare_taxa: list[Taxon] = field(default_factory=list)
     """Species that an exported library knows but has no picture of."""
+    garden: Garden | None = None
+    """The name and tagline of an exported library."""
     exported: bool = False
     """Whether a library wrote it, so that each label is the accepted name of a species."""

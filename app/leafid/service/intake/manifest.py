@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from leafid.core.errors import InputError
-from leafid.core.records import Details, Taxon
+from leafid.core.records import Details, Garden, Taxon
 from leafid.service.intake import columns
 from leafid.service.intake.archives import Archive
 from leafid.service.intake.columns import COLUMNS, MEDIA_COLUMNS, TAXON_COLUMNS, Cells
@@ -16,10 +16,11 @@ from leafid.service.intake.finder import Finder, Wanted
 from leafid.service.intake.listing import Labelled, Listing
 from leafid.tables.darwin_core import RECORD_ID
 from leafid.tables.reading import open_table
-from leafid.tables.table import Table, is_missing
+from leafid.tables.table import Table, column_key, is_missing
 
 MANIFEST_STEM = "manifest"
 SPECIES_LIST = "species-without-pictures.csv"
+GARDEN_TABLE = "garden-name.csv"
 LISTED_COLUMNS = 12
 
 
@@ -131,6 +132,12 @@ def read_species_list(file: File, listing: Listing) -> None:
         listing.bare_taxa += [columns.taxon_of(*cells) for _, cells in table.rows(*TAXON_COLUMNS)]
 
 
+def read_garden(file: File, listing: Listing) -> None:
+    names = {"name": (), "tagline": ()}
+    with file.open() as stream, open_table(stream, name=file.name, aliases=names, required=["name"]) as table:
+        listing.garden = next((Garden(*cells) for _, cells in table.rows(*names)), None)
+
+
 def _media_by_record(archive: Archive) -> dict[str, list[tuple[str, Cells]]]:
     media = defaultdict(list)
     for part in archive.media:
@@ -167,3 +174,8 @@ def _note_unused(table: Table, listing: Listing) -> None:
     if unused := [name for index, name in enumerate(table.header) if name and index not in used]:
         more = " …" * (len(unused) > LISTED_COLUMNS)
         listing.notes.append(f"Columns not used: {', '.join(unused[:LISTED_COLUMNS])}{more}")
+    for column in ("description", "link"):
+        if column in map(column_key, unused):
+            listing.notes.append(
+                f"To show '{column}' on the species' public page, call it 'species_{column}'."
+            )

@@ -12,10 +12,12 @@ from leafid.service.intake.archives import DESCRIPTOR, find_archive
 from leafid.service.intake.files import File, Rejection, folder_files, open_zip, zip_files
 from leafid.service.intake.listing import Labelled, Listing
 from leafid.service.intake.manifest import (
+    GARDEN_TABLE,
     MANIFEST_STEM,
     SPECIES_LIST,
     is_manifest,
     read_archive,
+    read_garden,
     read_manifest,
     read_species_list,
 )
@@ -117,3 +119,5 @@ def _from_manifest(manifest: File, files: list[File], listing: Listing) -> None:
     for file in files:
         if file.name == manifest.beside(SPECIES_LIST) != manifest.name:
             read_species_list(file, listing)
+        elif listing.exported and file.name == manifest.beside(GARDEN_TABLE):
+            read_garden(file, listing)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from leafid.core.progress import Advance
-from leafid.core.records import Details, Reference, Species, Taxon, Visibility
+from leafid.core.records import Details, Reference, Species, Taxon, Visibility, texts_of
 from leafid.service.intake.filing import Filing
 from leafid.service.intake.listing import Labelled
 from leafid.service.intake.loading import looked_up
@@ -17,7 +17,7 @@ from leafid.store.adding import Outcome, Placement
 from leafid.store.database import Database
 from leafid.store.updating import ReferenceUpdate
 
-_UPDATED_DETAILS = ("specimen_id", "side", "capture", "author", "licence", "latitude", "longitude")
+_UPDATED_DETAILS = ("specimen_id", "side", "capture", "author", "licence", "latitude", "longitude", "note")
 
 
 @dataclass
@@ -93,6 +93,7 @@ def _update_species(update: Update, stored: Species, given: Taxon) -> None:
         "common_names": given.common_names,
         "gbif_key": given.gbif_key,
         "synonyms": (*stored.synonyms.values(), *added),
+        **texts_of(given),
     }
     after = {name: value for name, value in values.items() if value and value != before[name]}
     if after:

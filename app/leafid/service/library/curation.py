@@ -1,7 +1,7 @@
 """Looking at the library and curating it."""
 
 from leafid.core.descriptors import VERSIONS
-from leafid.core.errors import ConflictError, NotFoundError
+from leafid.core.errors import ConflictError, DeletedError, NotFoundError
 from leafid.core.records import Details, NewReference, Reference, Species, Taxon
 from leafid.core.text import word_finder
 from leafid.names.resolving import Resolution, Via
@@ -63,19 +63,23 @@ async def prepare(service: Service, data: bytes, sha256: str, taxon: Taxon, deta
 
 
 async def add_reference(
-    service: Service, data: bytes, taxon: Taxon, details: Details
-) -> tuple[Reference, bool]:
-    """The reference, searchable by now, and whether it is new. Uploading a deleted picture brings it back."""
+    service: Service, data: bytes, taxon: Taxon, details: Details, *, revive: bool = True
+) -> tuple[Reference, Outcome]:
+    """The reference, searchable by now. With `revive`, uploading a deleted picture brings it back."""
     sha256 = await service.compute(picture_hash, data)
     (placed,) = await service.read(adding.seen_before, [(sha256, taxon.name)])
-    if placed is None or placed.outcome is Outcome.DELETED:
+    if placed is None or (revive and placed.outcome is Outcome.DELETED):
         new = await prepare(service, data, sha256, taxon, details)
-        (placed,) = await service.write(adding.add, [new], revive=True)
+        (placed,) = await service.write(adding.add, [new], revive=revive)
     else:
         await service.write(lambda database: None)  # another server may have added it a moment ago
     if placed.outcome in (Outcome.CONFLICT, Outcome.SHORTENED):
         raise adding.conflict(placed)
-    return await service.read(references.get, placed.reference_id), placed.outcome is Outcome.ADDED
+    if placed.outcome is Outcome.DELETED:
+        raise DeletedError(
+            f"A curator deleted this picture (reference {placed.reference_id}), and it stays so."
+        )
+    return await service.read(references.get, placed.reference_id), placed.outcome
 
 
 async def examples(service: Service, first: dict[int, int], *, each: int) -> dict[int, list[Reference]]:

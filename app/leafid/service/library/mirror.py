@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row
 
 from leafid.core.descriptors import INTERIM_VERSIONS, VERSIONS
-from leafid.core.records import Species, State
+from leafid.core.records import Garden, Species, State
 from leafid.core.types import Method
 from leafid.search.index import new_index
 from leafid.search.location import Ranges
-from leafid.store import descriptors, keys, occurrences, revisions, species
+from leafid.store import descriptors, garden, keys, occurrences, revisions, species
 from leafid.store.database import Database
 from leafid.store.public_pictures import PictureState
 
@@ -46,6 +46,7 @@ class Contents:
         self.to_retry: dict[Method, set[int]] = {method: set() for method in methods}
         self.failed: dict[Method, set[int]] = {method: set() for method in methods}
         self.keys: dict[str, keys.Key] = {}
+        self.garden = Garden()
         self.ranges = Ranges({})
         self._ranges_stamp: occurrences.Stamp = frozenset()
 
@@ -59,6 +60,7 @@ class Contents:
             ):
                 self._apply(method, rows)
         self.keys = {key.sha256: key for key in keys.list_keys(connection)}
+        self.garden = garden.get(connection)
         if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
             self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
         self.revision = now

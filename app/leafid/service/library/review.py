@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import ConflictError, EmptyLibraryError, InputError, NotFoundError, UnavailableError
-from leafid.core.records import Details, Review, Taxon
+from leafid.core.records import Details, Name, Review, Taxon
 from leafid.core.roles import Role
 from leafid.core.text import clean_text
 from leafid.names.resolving import Resolution
@@ -16,21 +16,23 @@ from leafid.service.identify.answers import Prediction
 from leafid.service.identify.photos import Query, predict
 from leafid.service.library import curation
 from leafid.service.library.describing import derived, describe_reference, new_reference, picture_hash
+from leafid.service.library.mirror import credit
 from leafid.service.runtime import Service
 from leafid.service.workers.pool import EMBEDDER
 from leafid.store import adding, contributions, species
-from leafid.store.contributions import Contribution
+from leafid.store.contributions import Claim, Contribution
 from leafid.store.keys import Key
 
 SHOWN = Query(k=3)
+UNNAMED = Taxon(Name("", None, ""))
 
 
 async def contribute(
-    service: Service, key: Key, data: bytes, claim: str, details: Details
+    service: Service, key: Key, data: bytes, claim: Claim, details: Details
 ) -> tuple[Contribution, bool]:
     """The contribution, and whether it is new. Sending a pending one again corrects it."""
-    claim = clean_text(claim)
-    taxon = Taxon(parse_name(claim))
+    claim = claim._replace(species=clean_text(claim.species))
+    taxon = _taxon_of(claim.species)
     method, most = service.settings.method, service.settings.max_pending
     sha256 = await service.compute(picture_hash, data)
     found = await service.read(contributions.earlier, key.name, sha256, most_pending=most)
@@ -47,9 +49,13 @@ async def contribute(
         if created:
             return found, True
     found = await service.write(contributions.amend, found.id, claim, details)
-    if parse_name(found.species).key != taxon.name.key:  # decided, so too late for a correction
+    if claim.species and _taxon_of(found.species).name.key != taxon.name.key:  # decided, so too late
         await _check_filed_as(service, found, (await curation.resolve(service, taxon)).taxon)
     return found, False
+
+
+def _taxon_of(claimed: str) -> Taxon:
+    return Taxon(parse_name(claimed)) if claimed else UNNAMED
 
 
 async def _check_filed_as(service: Service, decided: Contribution, taxon: Taxon) -> None:
@@ -75,8 +81,8 @@ async def own_contribution(service: Service, key: Key, contribution_id: int) -> 
 
 
 async def claimed_species(service: Service, listed: list[Contribution]) -> dict[int, int | None]:
-    """For each contribution, the species of the library that its claim names."""
-    claims = {one.id: Taxon(parse_name(one.species)) for one in listed}
+    """For each contribution with a claim, the species of the library that it names."""
+    claims = {one.id: _taxon_of(one.species) for one in listed if one.species}
     labels = await service.read(species.resolve, set(claims.values()))
     return {contribution_id: labels[claim].species_id for contribution_id, claim in claims.items()}
 
@@ -99,18 +105,32 @@ async def predictions(service: Service, listed: list[Contribution], links: Links
 
 
 async def accept(
-    service: Service, contribution_id: int, *, taxon: Taxon | None, claim: str | None = None
+    service: Service,
+    contribution_id: int,
+    *,
+    taxon: Taxon | None,
+    seen_claim: str | None,
+    seen_credit: str | None,
 ) -> tuple[Contribution, Resolution]:
-    """Make it a reference, of `taxon` if the claim needs correcting. `claim` is what the curator saw."""
+    """Make it a reference, of `taxon` if the claim needs correcting. Refuse if the curator saw otherwise."""
     found, data = await service.read(_with_original, contribution_id)
-    if claim is not None and clean_text(claim) != found.species:
+    if seen_claim is not None and clean_text(seen_claim) != found.species:
         raise contributions.amended_meanwhile(found)
-    label = await curation.resolve(service, taxon or Taxon(parse_name(found.species)))
+    if seen_credit is not None and data is not None and seen_credit != (credit_of(found) or ""):
+        raise contributions.amended_meanwhile(found)
+    if not (taxon or found.species):
+        raise InputError("The contributor does not know the species. Name it to accept the photo.")
+    label = await curation.resolve(service, taxon or _taxon_of(found.species))
     if data is None:
         await _check_filed_as(service, found, label.taxon)
         return found, label
     new = await curation.prepare(service, data, found.sha256, label.taxon, found.details)
     return await service.write(contributions.accept, found, new), label
+
+
+def credit_of(contribution: Contribution) -> str | None:
+    """What accepting it would publish."""
+    return credit(contribution.details.author, contribution.details.licence)
 
 
 def _with_original(connection: Connection, contribution_id: int) -> tuple[Contribution, bytes | None]:

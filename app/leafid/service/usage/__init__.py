@@ -1,0 +1,1 @@
+"""How the library is used: counts of identifications, and their summary."""
