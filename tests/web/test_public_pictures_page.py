@@ -4,9 +4,7 @@ from playwright.sync_api import expect
 
 from tests.api.test_public_pictures import set_sure
 from tests.harness import fill, leaf
-from tests.web.steps import expect_loaded, go, identify, press, ranking, sign_in
-
-OVAL = "Drawn oval"
+from tests.web.steps import OVAL, expect_loaded, go, identify, press, ranking, sign_in
 
 
 def test_a_curator_publishes_a_doubtful_picture_and_hides_it_again(visit, sqlite_store):
@@ -31,7 +29,7 @@ def test_a_curator_publishes_a_doubtful_picture_and_hides_it_again(visit, sqlite
     expect(visitor.get_by_role("heading", name="What leaf is this?")).to_be_visible()
     expect(visitor.get_by_role("button", name="Try a library leaf")).to_have_count(0)
     identify(visitor, leaf(OVAL, 1))
-    expect(visitor.locator(".candidate span.mount")).to_be_visible()
+    expect(visitor.locator(".candidate:not(.none) span.mount")).to_be_visible()
     ranking(visitor).click()
     expect(visitor.get_by_text("This species has no public picture.")).to_be_visible()
     expect(visitor.get_by_text("1 leaf")).to_be_visible()

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI
-from starlette.responses import FileResponse, Response
+from fastapi import FastAPI, Request
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-STATIC = Path(__file__).parent / "static"
+from leafid.web.installing import WEB, app_manifest, service_worker
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'"
+    "frame-ancestors 'none'; img-src 'self' blob: data:"
 )
 # Trusted Types make the browser refuse any string as markup, so a species name cannot become a tag.
-PAGE_POLICY = f"{_POLICY}; style-src 'self'; img-src 'self' blob:; require-trusted-types-for 'script'"
-DOCS_POLICY = f"{_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:"
+PAGE_POLICY = f"{_POLICY}; style-src 'self'; manifest-src 'self'; require-trusted-types-for 'script'"
+DOCS_POLICY = f"{_POLICY}; style-src 'self' 'unsafe-inline'"
 
 # Files have no version in their names: a browser must ask each time, or an upgrade would mix old and new.
 _HEADERS = {
@@ -42,7 +42,7 @@ class _Assets(StaticFiles):
 
 def _page(name: str, policy: str) -> Response:
     headers = {**_HEADERS, "Content-Security-Policy": policy}
-    return FileResponse(STATIC.parent / name, headers=headers, media_type="text/html")
+    return FileResponse(WEB / name, headers=headers, media_type="text/html")
 
 
 def add_pages(app: FastAPI) -> None:
@@ -54,5 +54,17 @@ def add_pages(app: FastAPI) -> None:
     async def docs() -> Response:
         return _page("docs.html", DOCS_POLICY)
 
+    @app.get("/service-worker.js", include_in_schema=False)
+    def worker() -> Response:
+        return Response(service_worker(), headers=_HEADERS, media_type=_MEDIA_TYPES[".js"])
+
+    @app.get("/app.webmanifest", include_in_schema=False)
+    async def manifest(request: Request) -> Response:
+        service = request.app.state.service
+        name = (
+            None if service.settings.require_key else service.mirror.contents.garden.name
+        )  # it takes no key
+        return JSONResponse(app_manifest(name), headers=_HEADERS, media_type="application/manifest+json")
+
     app.mount("/static/swagger", _Assets(packages=[("fastapi_offline", "static")]))
-    app.mount("/static", _Assets(directory=STATIC))
+    app.mount("/static", _Assets(directory=WEB / "static"))

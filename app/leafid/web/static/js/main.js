@@ -1,28 +1,36 @@
-// Chooses the view from the address after "#".
+// Starts the page, and chooses the view for an address.
 
-import { may, signInView, whoami } from "./access.js";
-import { button, h, show } from "./dom.js";
-import { identifyView } from "./identify.js";
-import { manageView } from "./manage.js";
-import { speciesListView, speciesView } from "./species.js";
+import { caller, checkCaller, isLockedOut, mayKeepAnswers, signInView } from "./core/access.js";
+import { PATIENCE_MS } from "./core/api.js";
+import { button, h } from "./core/dom.js";
+import { loadGarden } from "./core/garden.js";
+import { joinView } from "./core/joining.js";
+import { watchKey } from "./core/leaving.js";
+import { refresh, startRouter } from "./core/router.js";
+import { installWorker } from "./device/install.js";
+import { forgetSeen } from "./device/seen.js";
+import { countWaiting, keepSending } from "./device/sending.js";
+import { ownPhotosView } from "./device/view.js";
+import { leafView } from "./identify/view.js";
+import { welcomeView } from "./identify/welcome.js";
+import { manageView } from "./manage/view.js";
+import { speciesListView } from "./species/list.js";
+import { speciesView } from "./species/page.js";
 
 const CLOSED = {
   title: "This library is private",
-  text: "Enter the key that its curator gave you.",
+  text: "Open the invitation that its curator gave you, or enter its key.",
   label: "Key",
   role: "identify",
 };
 
-const main = document.querySelector("main");
-const identify = identifyView(); // made once, so that an answer survives a look at a species
-let visit = 0;
-
-async function viewOf(section, detail) {
-  const caller = await whoami();
-  if (section === "manage") return manageView(caller, detail, navigate);
-  if (caller.require_key && !may(caller, "identify")) return signInView(CLOSED, navigate);
-  if (section === "species") return /^\d+$/.test(detail) ? speciesView(detail, caller) : speciesListView();
-  return identify.enter();
+function viewOf({ section, detail }) {
+  if (section === "join") return joinView(detail);
+  if (section === "manage") return manageView(detail);
+  if (isLockedOut()) return signInView(CLOSED);
+  if (section === "species") return /^\d+$/.test(detail) ? speciesView(detail) : speciesListView();
+  if (section === "mine") return ownPhotosView();
+  return section === "leaf" ? leafView(detail) : welcomeView();
 }
 
 const failure = (error) =>
@@ -31,29 +39,43 @@ const failure = (error) =>
     {},
     h("h1", {}, "That did not load"),
     h("p.soft", {}, error.message),
-    button(".primary", null, "Try again", navigate),
+    button(".primary", null, "Try again", refresh),
   );
 
-async function navigate({ focus = true } = {}) {
-  const [, asked, detail = ""] = location.hash.split("/");
-  const section = ["species", "manage"].includes(asked) ? asked : "identify";
-  for (const link of document.querySelectorAll(".top nav a")) {
-    link.ariaCurrent = link.dataset.section === section ? "page" : null;
-  }
-  const mine = ++visit;
-  const view = await viewOf(section, detail).catch(failure);
-  if (mine !== visit) return;
-  show(main, view);
-  const heading = main.querySelector("h1");
-  document.title = `${heading.textContent} · leafid`;
-  heading.tabIndex = -1;
-  if (focus) heading.focus({ preventScroll: true });
-  scrollTo(0, 0);
+/** The Identify tab leads back to the leaf that was last on show. */
+function markTab({ section, path }) {
+  const tab = (name) => document.querySelector(`.top nav [data-section="${name}"]`);
+  const current = ["species", "mine", "manage"].includes(section) ? section : "identify";
+  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link === tab(current) ? "page" : null;
+  if (current === "identify") tab("identify").href = section === "leaf" ? path : "#/";
 }
 
-addEventListener("hashchange", () => navigate());
+async function chooseView(route) {
+  markTab(route);
+  try {
+    return await viewOf(route);
+  } catch (error) {
+    return error.status === 401 ? signInView(CLOSED) : failure(error);
+  }
+}
+
+async function showWaiting() {
+  const waiting = await countWaiting();
+  Object.assign(document.getElementById("waiting"), { textContent: waiting, hidden: !waiting });
+}
+
+addEventListener("keptchange", showWaiting);
+addEventListener("callerchange", () => {
+  if (caller() && !mayKeepAnswers()) forgetSeen();
+  if (!isLockedOut()) loadGarden();
+});
 // A file dropped beside its target would replace the page.
 for (const name of ["dragover", "drop"]) {
   addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
-navigate({ focus: false });
+installWorker();
+keepSending();
+showWaiting();
+await checkCaller({ patienceMs: PATIENCE_MS.brief }).catch(loadGarden); // without a signal, go on with what was seen
+watchKey();
+startRouter(chooseView);

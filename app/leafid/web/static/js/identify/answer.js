@@ -1,0 +1,168 @@
+// The service's answer in plain words: the verdict, the ranking, and what went wrong.
+
+import { alsoKnown, mounted } from "../core/catalogue.js";
+import { button, h, icon } from "../core/dom.js";
+import { RequestError } from "../core/failures.js";
+import { duration, percent } from "../core/format.js";
+import { withQuery } from "../core/router.js";
+import { tips } from "./welcome.js";
+
+export const CAUTION = "leafid can be wrong. Never eat a plant on its word.";
+
+const VERDICTS = {
+  match: { icon: "check", title: "A match", advice: null },
+  uncertain: {
+    icon: "question",
+    title: "Not sure",
+    advice: "Compare your leaf with the pictures below. A photo of another leaf from the same plant often settles it.",
+  },
+  unknown: {
+    icon: "close",
+    title: "Probably not in this library",
+    advice:
+      "Try another leaf of the same plant, up close and on plain paper. If that fits nothing either, look for the " +
+      "plant's label, or ask the people who keep this library.",
+  },
+};
+const MIN_PERHAPS_SCORE = 0.25;
+const PHOTO_FAULTS = { no_leaf: "No leaf found", unreadable_image: "That file is not a readable picture" };
+const LOCATIONS = { nearby: "Recorded nearby", elsewhere: "Not recorded nearby" };
+const LOOKS = { shape: "shape", texture: "texture", combined: "overall look" };
+
+export const verdictTitle = (verdict) => VERDICTS[verdict].title;
+
+const latin = (name) => h("span.latin", {}, name);
+
+const banner = (kind, iconName, ...content) =>
+  h(`div.verdict.${kind}`, {}, h("span.badge", {}, icon(iconName)), h("div.stack.tight", {}, content));
+
+/** A species is named only where it is likelier than none of the library's. */
+export function headline({ verdict, genus, unknown, results: [best] }) {
+  if (verdict === "match") return latin(best.species);
+  if (genus) return ["Probably a species of ", latin(genus.name)];
+  if (verdict === "unknown") return verdictTitle(verdict);
+  if (unknown >= best.score) return "It may be none of these";
+  return best.score < MIN_PERHAPS_SCORE ? "Several species are possible" : ["Perhaps ", latin(best.species)];
+}
+
+/** `nextSteps` are buttons, for an answer that is no match. */
+function verdictBanner(answer, nextSteps) {
+  const { verdict, genus, results: [best] } = answer;
+  const words = VERDICTS[verdict];
+  const title = headline(answer);
+  const browse = h("a.button", { href: withQuery("#/species", { q: genus?.name }) }, genus ? `See all ${genus.name}` : "Browse the species");
+  return banner(
+    verdict,
+    words.icon,
+    title !== words.title && h("p.eyebrow", {}, words.title, genus && ` · genus ${percent(genus.score)}`),
+    h("h2", {}, title),
+    h("p.small", {}, words.advice ?? alsoKnown(best)),
+    verdict !== "match" && h("div.row.steps", {}, nextSteps, (genus || verdict === "unknown") && browse),
+  );
+}
+
+function whereabouts(result) {
+  const words = LOCATIONS[result.location?.records];
+  if (!words) return null;
+  const moved = percent(result.visual_score) !== percent(result.score);
+  return h(
+    "span.row.small.soft",
+    {},
+    h(result.location.records === "nearby" ? "span.chip.good" : "span.chip", {}, icon("pin"), words),
+    moved && `${percent(result.visual_score)} from the photo alone`,
+  );
+}
+
+function chance(name, score, detail) {
+  const bar = h("span");
+  bar.style.width = `${100 * score}%`;
+  return [h("span.line", {}, name, h("b.score", {}, percent(score))), h("span.soft.small", {}, detail), h("span.bar", {}, bar)];
+}
+
+function candidate(result, oncompare) {
+  const picture = mounted(result.reference);
+  const enlarge = { "aria-label": `Compare with ${result.species}` };
+  return h(
+    "li.candidate",
+    {},
+    result.reference.url ? button(".zoom", "search", picture, () => oncompare(result), enlarge) : picture,
+    h("a.about", { href: `#/species/${result.species_id}` }, chance(latin(result.species), result.score, alsoKnown(result)), whereabouts(result)),
+  );
+}
+
+/** "None of these" takes its place among the species, by its chance. */
+function ranking({ results, unknown, verdict }, oncompare) {
+  const rows = results.map((result) => candidate(result, oncompare));
+  const about = h("span.about", {}, chance("None of these", unknown, "A species that this library lacks"));
+  const none = h("li.candidate.none", {}, h("span.mount", {}, icon("question")), about);
+  if (verdict !== "match") rows.splice(results.filter(({ score }) => score > unknown).length, 0, none);
+  return h("ol.ranking.card", { "aria-label": "Ranking" }, rows);
+}
+
+function workings(answer, waitedMs) {
+  const { total, ...stages } = answer.timing_ms;
+  const alike = Object.entries(answer.results[0].similarities ?? {});
+  return h(
+    "details.workings",
+    {},
+    h("summary", {}, `Identified in ${duration(total)}`),
+    h(
+      "div.stack.tight.soft.small",
+      {},
+      h("p", {}, "A percentage is the estimated chance that the species is right."),
+      h("p", {}, `The chance that it is none of this library: ${percent(answer.unknown)}.`),
+      alike.length > 0 &&
+        h("p", {}, `Similarity to the best reference: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`),
+      h("p", {}, `Method ${answer.method}: ${Object.entries(stages).map(([k, ms]) => `${k} ${duration(ms)}`).join(", ")}.`),
+      h("p", {}, `With the upload it took ${duration(waitedMs)}.`),
+    ),
+  );
+}
+
+function photoRemark({ index, error, leaves }, photos, oncrop) {
+  const which = photos.length > 1 ? `Photo ${index + 1}` : "The photo";
+  if (error) return `${which} was not used. ${new RequestError(error).message}`;
+  const crop = button("", "crop", "Pick another", () => oncrop(index));
+  return leaves > 1 && [h("span", {}, `${which} shows several leaves, and the main one was used.`), crop];
+}
+
+function remarks({ photos, verdict, location }, oncrop) {
+  const cutOff = verdict !== "match" && photos.some((photo) => photo.touches_frame);
+  const doubted = location && location.visual_verdict !== verdict;
+  const foliage = verdict === "uncertain" && photos.every((photo) => photo.view !== "leaf");
+  return [
+    ...photos.map((photo) => photoRemark(photo, photos, oncrop)),
+    foliage && "Add a closer photo of one leaf. A fallen one on plain paper often tells the most.",
+    cutOff && "The leaf reaches the edge of the photo. A photo of the whole leaf is more reliable.",
+    doubted && "The photo alone gave a match, but a similar species is recorded closer to here.",
+  ].filter(Boolean);
+}
+
+export const answerView = ({ answer, waitedMs }, { nextSteps, oncrop, oncompare }) => [
+  verdictBanner(answer, nextSteps),
+  h("p.caution.small", {}, icon("warning"), CAUTION),
+  remarks(answer, oncrop).map((remark) => h("p.note.row.apart", {}, remark)),
+  h("div", {}, ranking(answer, oncompare), workings(answer, waitedMs)),
+];
+
+export const spoken = (answer) => `${verdictTitle(answer.verdict)}. ${h("p", {}, headline(answer)).textContent}. ${CAUTION}`;
+
+function keptNote({ waiting, kept }) {
+  if (!waiting) return null;
+  if (!kept) return "This device has no room to keep the photo, so leave this page open.";
+  return "Your photo is kept on this device. It is sent as soon as the library answers while this page is open.";
+}
+
+/** `leaf` has a `failure`, or has been `waiting` since an earlier visit. */
+export function failureView(leaf, retry) {
+  const fault = PHOTO_FAULTS[leaf.failure?.code];
+  const title = fault ?? (leaf.waiting ? "No answer yet" : "That did not work");
+  const words = [h("h2", {}, title), h("p.small", {}, leaf.failure?.message), h("p.small", {}, keptNote(leaf))];
+  return [
+    banner(leaf.waiting ? "kept" : "failed", "alert", words),
+    fault ? h("div.card.stack", {}, h("h3", {}, "For a better photo"), tips()) : button("", null, "Try again", retry),
+  ];
+}
+
+export const waitingView = () =>
+  h("div.verdict.waiting", {}, h("span.badge", {}, icon("leaf")), h("h2", {}, "Looking at your leaf…"));
