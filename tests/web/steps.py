@@ -1,6 +1,8 @@
 """What a user does on the page."""
 
 import io
+import itertools
+import math
 import secrets
 import time
 
@@ -107,10 +109,19 @@ def join(visit, server, role, screen="phone", **options):
 
 def contribute(page, species, key=None):
     press(page, "Contribute")
-    page.get_by_label("Species Name it").fill(species)
+    page.locator("[name=species]").fill(species)
     if key:
         page.get_by_label("Contributor key").fill(key)
     confirm(page, "Send for review")
+
+
+def hang(page, address, *, after=0, times=math.inf):
+    """Leave requests unanswered, once `after` of them have passed. Returns the list that they gather in."""
+    held, numbers = [], itertools.count()
+    page.route(
+        address, lambda route: held.append(route) if 0 <= next(numbers) - after < times else route.fallback()
+    )
+    return held
 
 
 def spot(element, x, y):
@@ -143,7 +154,7 @@ def crop_to_half(page, half):
     """`half` is 0 for the left and 1 for the right."""
     press(page, "Crop")
     picker = page.get_by_role("application")
-    drag(page, spot(picker, 0.5, 0.01), spot(picker, half, 1))
+    drag(page, spot(picker, (0.005, 0.995)[half], 0.01), spot(picker, 0.5, 1))
     with page.expect_response("**/identify"):
         confirm(page, "Use this box")
     expect(page.locator(".ranking")).to_be_visible()

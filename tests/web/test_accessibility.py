@@ -71,7 +71,7 @@ def test_a_visitors_and_a_volunteers_views(visit, server, checker, screen, schem
         press(page, opener)
         check("dialog")
     press(page, "Measure")
-    page.locator("summary", has_text="traits").click()
+    page.locator("summary", has_text="traits").first.click()
     check(".ledger")
     press(page, "Set the scale")
     check("dialog")
@@ -123,7 +123,7 @@ def test_a_curators_views(visit, server, checker, screen, scheme):
     go(page, "Names")
     check(".entries")
     page.get_by_role("link", name=HEART).first.click()
-    check("text=Undo the merge")
+    check(".back")
     for opener in ("Edit", "Rename", "Merge"):
         press(page, opener)
         check("dialog")

@@ -46,7 +46,7 @@ def test_sending_a_photo_again_says_what_has_become_of_it(visit, server):
     contribute(page, OVAL)
     expect(toast(page)).to_have_text("You had sent this photo before. It was rejected: Blurred")
     press(page, "Contribute")
-    page.get_by_label("Species Name it").fill(STAR)
+    page.locator("[name=species]").fill(STAR)
     press(page, "Send for review")
     expect(page.get_by_role("alert")).to_contain_text("already been rejected. The reason: Blurred")
 
@@ -59,7 +59,7 @@ def test_a_slow_upload_shows_its_progress_and_cancel_ends_it(visit, server):
     session.send("Network.enable")
     session.send("Network.emulateNetworkConditions", slow)
     press(page, "Contribute")
-    page.get_by_label("Species Name it").fill(OVAL)
+    page.locator("[name=species]").fill(OVAL)
     press(page, "Send for review")
     progress = page.get_by_role("progressbar", name="Sent so far")
     eventually(lambda: 0 < progress.evaluate("bar => bar.value") < 1)

@@ -11,7 +11,7 @@ from marionette_driver.marionette import Marionette
 from leafid.demo.drawings import write_library
 from tests.harness import ADMIN_TOKEN, eventually, leaf
 from tests.postgres import free_port
-from tests.web.steps import HEART, OVAL, STAR, counts
+from tests.web.steps import HEART, OVAL, STAR, admin_get, counts
 
 WAIT_SECONDS = 60
 # No driver reaches the system's folder dialog. This stands in for it, and picks `arguments[0]`.
@@ -41,6 +41,7 @@ def firefox(tmp_path_factory):
         bin=found,
         port=free_port(),
         headless=True,
+        socket_timeout=2 * WAIT_SECONDS,
         workspace=str(tmp_path_factory.mktemp("firefox")),
         gecko_log="-",
         app_args=["--remote-allow-system-access"],
@@ -57,6 +58,10 @@ def firefox(tmp_path_factory):
 
 def find(firefox, selector):
     return firefox.find_element(By.CSS_SELECTOR, selector)
+
+
+def first_ranked(firefox):
+    return find(firefox, ".ranking .latin").get_property("textContent")
 
 
 def click(firefox, text):
@@ -78,12 +83,12 @@ def test_a_photo_is_identified_and_outlasts_a_reload(firefox, server, tmp_path):
     (tmp_path / "leaf.jpg").write_bytes(leaf(STAR, 50, size=(1600, 1200)))
     firefox.navigate(server.url)
     find(firefox, "input[multiple]").send_keys(str(tmp_path / "leaf.jpg"))
-    assert find(firefox, ".ranking .latin").text == STAR
+    assert first_ranked(firefox) == STAR
     eventually(
         lambda: firefox.execute_script("return Boolean(navigator.serviceWorker.controller)"), WAIT_SECONDS
     )
     firefox.refresh()
-    assert find(firefox, ".ranking .latin").text == STAR
+    assert first_ranked(firefox) == STAR
     eventually(lambda: find(firefox, ".print img").get_property("naturalWidth") == 1280)
     click(firefox, "Measure")
     wait_for(firefox, "px²")
@@ -101,6 +106,7 @@ def test_a_folder_is_chosen_and_signing_out_clears_both_tabs(firefox, empty_serv
     click(firefox, "Add them")
     wait_for(firefox, "Done: 4 pictures added")
     assert counts(empty_server) == {OVAL: 2, HEART: 2}
+    assert admin_get(empty_server, "references/1")["filename"].startswith(f"{tmp_path.name}/Drawn ")
 
     first, second = firefox.current_window_handle, firefox.open(type="tab")["handle"]
     firefox.switch_to_window(second)

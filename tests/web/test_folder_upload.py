@@ -12,6 +12,7 @@ from tests.web.steps import (
     confirm,
     counts,
     go,
+    hang,
     manage,
     press,
     sign_in,
@@ -57,6 +58,7 @@ def tally(page):
 def test_adding_a_folder_again_leaves_what_a_curator_decided(visit, empty_server, tmp_path):
     write_library(tmp_path, per_species=3, species=[OVAL])
     page = manage(visit, empty_server)
+    page.get_by_label("Species").fill(OVAL)
     add_folder(page, tmp_path)
     expect(tally(page)).to_have_text("Done: 3 pictures added")
     go(page, "Pictures")
@@ -112,8 +114,8 @@ def test_a_short_cut_of_the_network_costs_no_picture(visit, empty_server, tmp_pa
 
 def test_stop_and_a_long_cut_say_what_is_left_and_it_can_be_sent(visit, empty_server, tmp_path):
     write_library(tmp_path, per_species=3, species=[OVAL, HEART])
-    page, held = manage(visit, empty_server), []
-    page.route("**/admin/references", lambda route: held.append(route), times=3)
+    page = manage(visit, empty_server)
+    held = hang(page, "**/admin/references", times=3)
     add_folder(page, tmp_path)
     eventually(lambda: tally(page).is_visible() and len(held) == 3)
     press(page, "Stop")
@@ -125,10 +127,10 @@ def test_stop_and_a_long_cut_say_what_is_left_and_it_can_be_sent(visit, empty_se
     )
 
     page.clock.install()
-    page.context.set_offline(True)
+    page.route("**/admin/references", lambda route: route.abort())
     press(page, "Send the rest")
     eventually(lambda: page.clock.fast_forward(8000) or "Stopped" in tally(page).inner_text())
     expect(page.get_by_role("list", name="Not sent")).to_contain_text("cannot be reached")
-    page.context.set_offline(False)
+    page.unroute("**/admin/references")
     press(page, "Send the rest")
     expect(tally(page)).to_have_text("Done: 6 pictures added")

@@ -139,10 +139,10 @@ def test_an_answer_and_its_photos_outlast_back_and_reload(visit, demo_server):
         expect(page.locator(".cropped")).to_be_visible()
         expect_loaded(page.get_by_alt_text("Your photo"))
 
-    page.reload()
-    expect_the_answer()
     page.go_back()
     page.get_by_role("link", name="Back to your last leaf").click()
+    expect_the_answer()
+    page.reload()
     expect_the_answer()
     ranking(page).first.click()
     expect(page.get_by_role("heading", name=OVAL)).to_be_visible()

@@ -12,6 +12,7 @@ from tests.web.steps import (
     confirm,
     expect_loaded,
     go,
+    hang,
     identify,
     kept_on_device,
     manage,
@@ -80,8 +81,7 @@ def test_signing_out_clears_every_tab_and_the_device(visit, closed_server, tmp_p
     expect_loaded(looking.locator("img.frame").first)
     press(looking, "Enlarge")
     choose(uploading, "Choose a folder", tmp_path)
-    uploading.route("**/admin/references", lambda route: None)  # never answered
-    uploading.route("**/admin/references", lambda route: route.continue_(), times=1)
+    hang(uploading, "**/admin/references", after=1)
     confirm(uploading, "Add them")
     expect_loaded(uploading.locator("img.frame").first)
     go(first, "Identify")

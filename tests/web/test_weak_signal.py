@@ -16,6 +16,7 @@ from tests.web.steps import (
     contribute,
     expect_loaded,
     go,
+    hang,
     identify,
     join,
     kept_on_device,
@@ -37,7 +38,7 @@ def test_a_hung_server_is_given_up_and_the_photo_is_answered_later(visit, demo_s
     page = visit(demo_server.url, "phone")
     page.clock.install()
     page.reload()
-    page.route("**/identify", lambda route: None, times=1)  # never answered
+    hang(page, "**/identify", times=1)
     with page.expect_request("**/identify"):
         choose(page, "Choose photos", [upload(leaf(STAR, 50))])
     expect(page.get_by_role("heading", name="Looking at your leaf…")).to_be_visible()
@@ -117,6 +118,7 @@ def test_without_a_signal_the_page_opens_shows_what_it_saw_and_sends_later(visit
     context = page.context
     context.set_offline(True)
     page.close()
+    logged = server.log()
     page = context.new_page()
     page.goto(f"{server.url}/#/species")
     expect(page.get_by_text("No connection")).to_be_visible()
@@ -132,6 +134,7 @@ def test_without_a_signal_the_page_opens_shows_what_it_saw_and_sends_later(visit
     go(page, "My photos")
     page.reload()
     expect(page.get_by_text("Waiting for a signal")).to_have_count(2)
+    assert "path=/references" not in server.log().removeprefix(logged)
     assert admin_get(server, "contributions")["total"] == 0
 
     context.set_offline(False)

@@ -74,8 +74,8 @@ for (const name of ["dragover", "drop"]) {
   addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
 installWorker();
-keepSending();
 showWaiting();
 await checkCaller({ patienceMs: PATIENCE_MS.brief }).catch(loadGarden); // without a signal, go on with what was seen
 watchKey();
+keepSending();
 startRouter(chooseView);

@@ -1,7 +1,7 @@
 // Forms and buttons that wait for the server and show its refusal, on the page or in a dialog.
 
 import { button, h } from "./dom.js";
-import { toast, toastError } from "./notices.js";
+import { toastError } from "./notices.js";
 
 /** The longest text that the service takes in most fields. */
 export const MAX_TEXT = 1000;
@@ -30,8 +30,9 @@ export function form(content, actions, submit) {
     try {
       await submit(Object.fromEntries(new FormData(element)));
     } catch (error) {
-      if (element.isConnected) problem.textContent = error.message;
-      else toast(error.message);
+      if (!element.isConnected) toastError(error);
+      problem.textContent = error.message;
+      problem.scrollIntoView({ block: "nearest" });
     } finally {
       element.ariaBusy = null;
     }

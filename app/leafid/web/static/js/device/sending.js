@@ -1,6 +1,6 @@
 // Sending what waits on the device. It happens while the page is open, since only the page has the key.
 
-import { checkCaller, isLockedOut, may } from "../core/access.js";
+import { caller, checkCaller, isLockedOut, may } from "../core/access.js";
 import { isOffline } from "../core/api.js";
 import { toast } from "../core/notices.js";
 import { go, refresh, route } from "../core/router.js";
@@ -40,9 +40,10 @@ export function sendWaiting() {
 
 export function keepSending() {
   const attempt = () => sendWaiting().catch(() => {}); // there is a next time
-  const attemptIfDue = async () => (isOffline() || (await countWaiting())) && attempt();
+  const attemptIfDue = async () => (!caller() || isOffline() || (await countWaiting())) && attempt();
   addEventListener("online", attempt);
   addEventListener("visibilitychange", () => document.hidden || attempt()); // this also notices a revoked key
   addEventListener("callerchange", attemptIfDue);
   setInterval(attemptIfDue, RETRY_MS);
+  attemptIfDue();
 }

@@ -19,9 +19,7 @@ const VERDICTS = {
   unknown: {
     icon: "close",
     title: "Probably not in this library",
-    advice:
-      "Try another leaf of the same plant, up close and on plain paper. If that fits nothing either, look for the " +
-      "plant's label, or ask the people who keep this library.",
+    advice: "Try another of its leaves, on plain paper. Or look for the plant's label, or ask the staff.",
   },
 };
 const MIN_PERHAPS_SCORE = 0.25;

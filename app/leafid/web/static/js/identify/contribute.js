@@ -64,6 +64,7 @@ export function contribute(photo, answer) {
     const entry = { photo, form: { ...typed, suggested } };
     if (isOffline()) return keep(entry);
     Object.assign(progress, { hidden: false, value: 0 });
+    progress.scrollIntoView({ block: "nearest" });
     try {
       await offer(entry, { signal, patienceMs: PATIENCE_MS.heavy, onprogress: (share) => (progress.value = share) });
     } catch (error) {

@@ -69,7 +69,8 @@ class Leaf {
       Object.assign(this, { failure: error, waiting: Boolean(error.passing) && error.code !== "worker_failed" });
     }
     this.at = Date.now();
-    await this.save();
+    const saving = this.save();
+    if (this.waiting) await saving; // the view says whether it is kept
     if (signal.aborted) return;
     this.busy = false;
     this.onchange();

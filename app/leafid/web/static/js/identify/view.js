@@ -5,7 +5,7 @@ import { isOffline, PATIENCE_MS } from "../core/api.js";
 import { knownSpecies } from "../core/catalogue.js";
 import { button, h, show } from "../core/dom.js";
 import { chooser, PICTURES } from "../core/files.js";
-import { announce } from "../core/notices.js";
+import { announce, toast } from "../core/notices.js";
 import { go, route, setQuery } from "../core/router.js";
 import { answerView, CAUTION, failureView, spoken, waitingView } from "./answer.js";
 import { MAX_PHOTOS, takePhotos } from "./choosing.js";
@@ -148,7 +148,10 @@ function bench(leaf) {
 
 export async function leafView(id) {
   const leaf = await openLeaf(id);
-  if (!leaf) return welcomeView();
+  if (!leaf) {
+    toast("This device no longer keeps that leaf.");
+    return welcomeView();
+  }
   if (needsAsking(leaf)) leaf.identify();
   return bench(leaf);
 }

@@ -5,7 +5,7 @@ import { save } from "../core/files.js";
 import { day } from "../core/format.js";
 import { action, ask, changesTo, MAX_TEXT } from "../core/forms.js";
 
-const UNKNOWN = ["", "Not known"];
+const UNKNOWN = ["", "Unknown"];
 
 /** `onchanges` gets the fields that were changed. */
 export function askDetails(reference, name, onchanges) {
