@@ -14,6 +14,11 @@ from tests.postgres import free_port
 from tests.web.steps import HEART, OVAL, STAR, admin_get, counts
 
 WAIT_SECONDS = 60
+PREFERENCES = {
+    "network.dns.disabled": True,  # with the next, so that it reaches no other host
+    "network.proxy.type": 0,
+    "security.dialog_enable_delay": 0,
+}
 # No driver reaches the system's folder dialog. This stands in for it, and picks `arguments[0]`.
 FOLDER_DIALOG = """
     const file = Cc["@mozilla.org/file/local;1"].createInstance(Ci.nsIFile);
@@ -45,15 +50,15 @@ def firefox(tmp_path_factory):
         workspace=str(tmp_path_factory.mktemp("firefox")),
         gecko_log="-",
         app_args=["--remote-allow-system-access"],
-        prefs={"network.dns.disabled": True},  # so that it reaches no other host
+        prefs=PREFERENCES,
     )
     try:
         browser.start_session({"strictFileInteractability": False, "unhandledPromptBehavior": "ignore"})
         browser.timeout.implicit = WAIT_SECONDS
         yield browser
     finally:
-        browser.quit(in_app=False, clean=True)
-        browser.instance.close(clean=True)
+        browser.cleanup()
+        browser.instance = None  # its profile cannot be cleaned up once Python is exiting
 
 
 def find(firefox, selector):
