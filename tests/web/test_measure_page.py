@@ -9,6 +9,7 @@ from tests.harness import leaf
 from tests.web.steps import (
     OVAL,
     STAR,
+    confirm,
     crop_to_half,
     expect_loaded,
     identify,
@@ -16,6 +17,7 @@ from tests.web.steps import (
     press,
     saved,
     side_by_side,
+    spot,
 )
 
 
@@ -61,6 +63,30 @@ def test_the_numbers_are_those_of_the_leaf_on_display(visit, demo_server, format
     expect(page.get_by_role("heading", name="Measurements")).to_have_count(0)
     press(page, "Measure")
     assert area(page)[0] == pytest.approx(draw(OVAL, 51).blade.sum(), rel=0.04)
+
+
+@pytest.mark.parametrize("screen", ["phone", "desktop"])
+def test_two_points_and_their_distance_give_millimetres(visit, demo_server, screen):
+    drawing = draw(OVAL, 50, size=(1600, 1200))
+    page = visit(demo_server.url, screen)
+    identify(page, saved(drawing.rgb))
+    press(page, "Measure")
+    press(page, "Set the scale")
+    page.get_by_label("Their distance in millimetres").fill("120")
+    press(page.get_by_role("dialog"), "Measure")
+    expect(page.get_by_role("alert")).to_have_text("Mark both points on the photo first.")
+
+    picker, point = page.locator(".picker"), page.touchscreen.tap if screen == "phone" else page.mouse.click
+    for x in (0.1, 0.8):
+        point(*spot(picker, x, 0.9))
+    page.get_by_role("application", name="Point 2").focus()
+    for _ in range(5):
+        page.keyboard.press("Shift+ArrowRight")
+    confirm(page, "Measure")
+    expect(page.get_by_text("The scale comes from your two points")).to_be_visible()
+    assert area(page) == (pytest.approx(drawing.blade.sum() * (120 / (0.8 * 1600)) ** 2, rel=0.04), "mm²")
+    press(page, "Remove the scale")
+    assert area(page) == (pytest.approx(drawing.blade.sum(), rel=0.03), "px²")
 
 
 def test_the_marker_sheet_of_a_closed_library_comes_with_the_key(visit, closed_server):

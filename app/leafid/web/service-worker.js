@@ -10,7 +10,9 @@ const PATIENCE_MS = 3000;
 
 /** The hashes keep out a file of another release, and a network's sign-in page. */
 async function keepPage() {
-  const requests = Object.entries(FILES).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
+  const requests = Object.entries(FILES).map(
+    ([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }),
+  );
   await (await caches.open(PAGE)).addAll(requests);
   await skipWaiting();
 }
@@ -40,8 +42,12 @@ async function picture(path, event) {
   event.waitUntil(fresh.then((response) => keepPicture(path, response.clone())).catch(() => {}));
   const copy = await caches.match(path, { cacheName: SEEN });
   if (!copy) return fresh;
-  const usable = (response) => (response.status === 404 || response.headers.get("Content-Type") === "image/jpeg" ? response : copy);
-  return Promise.race([fresh.then(usable, () => copy), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, copy))]);
+  const usable = (response) =>
+    response.status === 404 || response.headers.get("Content-Type") === "image/jpeg" ? response : copy;
+  return Promise.race([
+    fresh.then(usable, () => copy),
+    new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, copy)),
+  ]);
 }
 
 addEventListener("install", (event) => event.waitUntil(keepPage()));

@@ -46,7 +46,8 @@ const failure = (error) =>
 function markTab({ section, path }) {
   const tab = (name) => document.querySelector(`.top nav [data-section="${name}"]`);
   const current = ["species", "mine", "manage"].includes(section) ? section : "identify";
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link === tab(current) ? "page" : null;
+  for (const link of document.querySelectorAll(".top nav a"))
+    link.ariaCurrent = link === tab(current) ? "page" : null;
   if (current === "identify") tab("identify").href = section === "leaf" ? path : "#/";
 }
 

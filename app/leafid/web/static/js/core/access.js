@@ -9,7 +9,8 @@ import { refresh } from "./router.js";
 const ROLES = ["identify", "contribute", "admin"];
 const UNKNOWN_KEY = "That key is not known here, or it has been revoked.";
 
-export const REVOKED_KEY = "The key that was used here has been revoked. Ask the library's curator for a new one.";
+export const REVOKED_KEY =
+  "The key that was used here has been revoked. Ask the library's curator for a new one.";
 
 let known = null;
 
@@ -36,7 +37,9 @@ const whoami = async (key, options) => ({ key, ...(await get("whoami", { key, ..
 
 export async function checkCaller(options) {
   const key = storedKey();
-  const found = await whoami(key, options).catch((error) => (error.status === 401 && key ? null : Promise.reject(error)));
+  const found = await whoami(key, options).catch((error) =>
+    error.status === 401 && key ? null : Promise.reject(error),
+  );
   return found && key === storedKey() ? setCaller(found) : checkCaller(options); // the key went or changed meanwhile
 }
 
@@ -44,12 +47,15 @@ export async function checkCaller(options) {
 export async function holderOf(text) {
   const key = text.split("#/join/").at(-1);
   if (!/^[ -~]+$/.test(key)) throw new Error(UNKNOWN_KEY);
-  const holder = await whoami(key).catch((error) => Promise.reject(error.status === 401 ? new Error(UNKNOWN_KEY) : error));
+  const holder = await whoami(key).catch((error) =>
+    Promise.reject(error.status === 401 ? new Error(UNKNOWN_KEY) : error),
+  );
   if (!holder.role) throw new Error(UNKNOWN_KEY);
   return holder;
 }
 
-export const rememberField = (checked = false) => checkbox("Remember on this device", { name: "remember", checked });
+export const rememberField = (checked = false) =>
+  checkbox("Remember on this device", { name: "remember", checked });
 
 export const keyFields = (label, hint) => [
   wasRevoked() && h("p.note.warn", {}, REVOKED_KEY),
@@ -60,7 +66,8 @@ export const keyFields = (label, hint) => [
 /** Keeps the key from `keyFields` if it has the role, and throws otherwise. */
 export async function signIn({ key, remember }, role) {
   const holder = await holderOf(key);
-  if (!may(role, holder)) throw new Error(`That key has the role “${holder.role}”, and this needs “${role}”.`);
+  if (!may(role, holder))
+    throw new Error(`That key has the role “${holder.role}”, and this needs “${role}”.`);
   storeKey(holder.key, { remember });
   setCaller(holder);
 }

@@ -63,7 +63,10 @@ const exchange = (method, path, key, { json, form, signal, onprogress, patienceM
 async function bodyOf({ status, response }, { asFile }) {
   const succeeded = status < 300;
   if (succeeded && asFile && !response.type.startsWith("text/")) return response;
-  const body = await response.text().then(JSON.parse).catch(() => null);
+  const body = await response
+    .text()
+    .then(JSON.parse)
+    .catch(() => null);
   if (succeeded && body && !asFile) return body;
   throw body?.code && body.detail ? new RequestError({ ...body, status }) : foreignAnswer(status);
 }

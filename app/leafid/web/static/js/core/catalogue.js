@@ -8,17 +8,28 @@ let latest = null;
 /** Also refreshes the suggestions of every species field. */
 export async function loadSpecies() {
   const { species, uses_location: usesLocation } = await getOrSeen("species");
-  show(document.getElementById("species-names"), species.map(({ name }) => h("option", { value: name })));
+  show(
+    document.getElementById("species-names"),
+    species.map(({ name }) => h("option", { value: name })),
+  );
   return (latest = { species, usesLocation });
 }
 
 /** For what only suggests or decorates: the list as it was last loaded, or null if it cannot be. */
-export const knownSpecies = async ({ fresh = false } = {}) => (!fresh && latest) || loadSpecies().catch(() => latest);
+export const knownSpecies = async ({ fresh = false } = {}) =>
+  (!fresh && latest) || loadSpecies().catch(() => latest);
 
 export const speciesField = (attributes, hint) =>
   field(
     "Species",
-    { name: "species", list: "species-names", autocomplete: "off", spellcheck: "false", maxlength: 300, ...attributes },
+    {
+      name: "species",
+      list: "species-names",
+      autocomplete: "off",
+      spellcheck: "false",
+      maxlength: 300,
+      ...attributes,
+    },
     hint,
   );
 
@@ -31,10 +42,17 @@ export const address = (picture) => picture.url.slice(picture.url.lastIndexOf("r
 export function mounted(picture, alt = "") {
   const blank = h("span.mount", {}, icon("leaf"));
   const onerror = ({ target }) => target.replaceWith(blank);
-  return picture?.url ? h("img.mount", { loading: "lazy", src: address(picture), alt, title: picture.credit, onerror }) : blank;
+  return picture?.url
+    ? h("img.mount", { loading: "lazy", src: address(picture), alt, title: picture.credit, onerror })
+    : blank;
 }
 
 export const credited = (picture, alt) =>
-  h("figure.stack.tight", {}, mounted(picture, alt), picture.credit && h("figcaption.soft.small", {}, picture.credit));
+  h(
+    "figure.stack.tight",
+    {},
+    mounted(picture, alt),
+    picture.credit && h("figcaption.soft.small", {}, picture.credit),
+  );
 
 export const alsoKnown = (species) => [species.common_names[0], species.family].filter(Boolean).join(" · ");

@@ -24,7 +24,8 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const show = (parent, ...children) => parent.replaceChildren(...present(children));
 
-export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#i-${name}` }));
+export const icon = (name) =>
+  svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#i-${name}` }));
 
 export const button = (selector, iconName, label, onclick, attributes = {}) =>
   h(`button${selector}`, { type: "button", onclick, ...attributes }, iconName && icon(iconName), label);
@@ -38,15 +39,24 @@ export const longField = (label, { value, ...attributes }, hint) =>
 
 /** `choices` are `[value, text]` pairs. */
 export function choiceField(label, { value: chosen, ...attributes }, choices, hint) {
-  const options = choices.map(([value, text]) => h("option", { value, selected: String(value) === String(chosen) }, text));
+  const options = choices.map(([value, text]) =>
+    h("option", { value, selected: String(value) === String(chosen) }, text),
+  );
   return labelled(label, h("select", attributes, options), hint);
 }
 
-export const checkbox = (label, attributes) => h("label.row.small", {}, h("input", { type: "checkbox", ...attributes }), label);
+export const checkbox = (label, attributes) =>
+  h("label.row.small", {}, h("input", { type: "checkbox", ...attributes }), label);
 
 /** `rows` are `[term, value]` pairs. Those without a value are left out. */
 export const facts = (selector, rows) =>
-  h(selector, {}, rows.map(([term, value]) => (value || value === 0) && h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+  h(
+    selector,
+    {},
+    rows.map(
+      ([term, value]) => (value || value === 0) && h("div", {}, h("dt", {}, term), h("dd", {}, value)),
+    ),
+  );
 
 /** Shows a file in an `<img>` or an SVG `<image>`, and frees its address afterwards. */
 export function showFile(image, blob) {

@@ -3,7 +3,8 @@
 const UNREACHED = {
   offline: "The library cannot be reached. Check your connection.",
   silent: "The library does not answer. It may be busy, or the signal may be too weak.",
-  intercepted: "The network answered in place of the library. If this Wi-Fi has a sign-in page, sign in there first.",
+  intercepted:
+    "The network answered in place of the library. If this Wi-Fi has a sign-in page, sign in there first.",
 };
 const REWORDED = {
   unauthorized: "This needs a key that works. Sign in first.",
@@ -35,7 +36,8 @@ export class RequestError extends Error {
 
 /** For an answer that is not the service's: a proxy's error page, or a network's sign-in page. */
 export function foreignAnswer(status) {
-  if (status === 413) return new RequestError({ code: "too_large", detail: "The file is too large to send.", status });
+  if (status === 413)
+    return new RequestError({ code: "too_large", detail: "The file is too large to send.", status });
   return new RequestError({ code: status >= 500 && status !== 511 ? "offline" : "intercepted" });
 }
 

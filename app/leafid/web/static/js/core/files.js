@@ -10,7 +10,10 @@ const SAVING_MS = 60_000;
 
 export function chooser(selector, iconName, label, attributes, onfiles) {
   const onchange = () => {
-    const chosen = [...input.files].map((file) => ({ file, folder: file.webkitRelativePath.replace(/\/[^/]*$/, "") }));
+    const chosen = [...input.files].map((file) => ({
+      file,
+      folder: file.webkitRelativePath.replace(/\/[^/]*$/, ""),
+    }));
     input.value = "";
     if (chosen.length) onfiles(chosen);
   };
@@ -22,8 +25,9 @@ async function filesIn(entry, folder) {
   if (entry.isFile) return [{ file: await new Promise((...done) => entry.file(...done)), folder }];
   const reader = entry.createReader();
   const found = [];
-  for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length; ) {
-    for (const child of batch) found.push(await filesIn(child, folder ? `${folder}/${entry.name}` : entry.name));
+  for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length;) {
+    for (const child of batch)
+      found.push(await filesIn(child, folder ? `${folder}/${entry.name}` : entry.name));
   }
   return found.flat();
 }

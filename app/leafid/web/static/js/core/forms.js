@@ -60,13 +60,22 @@ export const closeDialogs = () => document.querySelectorAll("dialog").forEach((d
 export function display(title, content, { wide = true } = {}) {
   const close = button(".quiet", "close", null, () => dialog.close(), { "aria-label": "Close" });
   const header = h("header.row.apart.unbroken", {}, h("h2", {}, title), close);
-  const dialog = openDialog(wide ? "dialog.wide" : "dialog", header.textContent, h("div.stack", {}, header, content));
+  const dialog = openDialog(
+    wide ? "dialog.wide" : "dialog",
+    header.textContent,
+    h("div.stack", {}, header, content),
+  );
 }
 
 /** A dialog with a form. `submit(values, signal)`: the signal is aborted if the user leaves meanwhile. */
 export function ask({ title, content, action: label, submit, wide = false }) {
   const leaving = new AbortController();
-  const actions = h("div.row.end", {}, button(".quiet", null, "Cancel", () => dialog.close()), h("button.primary", {}, label));
+  const actions = h(
+    "div.row.end",
+    {},
+    button(".quiet", null, "Cancel", () => dialog.close()),
+    h("button.primary", {}, label),
+  );
   const dialog = openDialog(
     wide ? "dialog.wide" : "dialog",
     title,

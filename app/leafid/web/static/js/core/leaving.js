@@ -34,7 +34,11 @@ function signOut() {
 async function offerSignOut() {
   const waiting = await countWaiting();
   if (!waiting) return signOut();
-  const content = h("p", {}, `Signing out erases what this device keeps, with ${count(waiting, "photo")} not sent yet.`);
+  const content = h(
+    "p",
+    {},
+    `Signing out erases what this device keeps, with ${count(waiting, "photo")} not sent yet.`,
+  );
   ask({ title: "Sign out?", action: "Sign out", content, submit: signOut });
 }
 

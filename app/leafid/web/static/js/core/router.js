@@ -37,7 +37,10 @@ export function go(address) {
 
 export function retitle() {
   const parts = [main.querySelector("h1"), document.querySelector(".brand")];
-  document.title = parts.filter(Boolean).map((part) => part.textContent).join(" · ");
+  document.title = parts
+    .filter(Boolean)
+    .map((part) => part.textContent)
+    .join(" · ");
 }
 
 function saveScroll() {

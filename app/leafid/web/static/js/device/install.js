@@ -8,7 +8,8 @@ export function installWorker() {
   const workers = navigator.serviceWorker; // only on HTTPS and localhost
   if (!workers) return;
   if (workers.controller) {
-    workers.oncontrollerchange = () => toast("This page has a new version.", () => location.reload(), "Reload");
+    workers.oncontrollerchange = () =>
+      toast("This page has a new version.", () => location.reload(), "Reload");
   }
   const policy = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => SCRIPT });
   workers.register(policy?.createScriptURL("") ?? SCRIPT).catch(() => {}); // the page works without it

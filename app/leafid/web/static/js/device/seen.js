@@ -11,7 +11,11 @@ const copyOf = (path) => globalThis.caches?.match(path, { cacheName: SEEN }).cat
 /** Null removes the copy. A device that is full just keeps none. */
 function keepCopy(path, body) {
   const write = (cache) => (body ? cache.put(path, Response.json(body)) : cache.delete(path));
-  if (mayKeepAnswers()) globalThis.caches?.open(SEEN).then(write).catch(() => {});
+  if (mayKeepAnswers())
+    globalThis.caches
+      ?.open(SEEN)
+      .then(write)
+      .catch(() => {});
 }
 
 export async function getOrSeen(path) {

@@ -22,7 +22,8 @@ async function sendAll() {
   for (const { id } of await waitingLeaves()) {
     const leaf = await openLeaf(id);
     await leaf?.retryUnwatched();
-    if (leaf?.answer && route().detail !== id) toast("A photo that was waiting has its answer.", () => go(leaf.address), "Show");
+    if (leaf?.answer && route().detail !== id)
+      toast("A photo that was waiting has its answer.", () => go(leaf.address), "Show");
   }
   if (!may("contribute")) return;
   for (const entry of await outbox.all()) if (!entry.refused) await sendKept(entry);

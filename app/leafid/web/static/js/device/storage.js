@@ -7,7 +7,8 @@ let database = null;
 const open = () =>
   new Promise((resolve, reject) => {
     const request = indexedDB.open("leafid");
-    request.onupgradeneeded = () => STORES.forEach((name) => request.result.createObjectStore(name, { keyPath: "id" }));
+    request.onupgradeneeded = () =>
+      STORES.forEach((name) => request.result.createObjectStore(name, { keyPath: "id" }));
     request.onsuccess = () => resolve(request.result);
     request.onerror = () => reject(request.error);
   });

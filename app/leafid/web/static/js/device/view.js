@@ -16,7 +16,11 @@ import { thumbnail } from "../identify/photo.js";
 import { sendWaiting } from "./sending.js";
 import { outbox } from "./storage.js";
 
-const STATES = { pending: [".warn", "Waiting for review"], accepted: [".good", "Accepted"], rejected: [".bad", "Rejected"] };
+const STATES = {
+  pending: [".warn", "Waiting for review"],
+  accepted: [".good", "Accepted"],
+  rejected: [".bad", "Rejected"],
+};
 
 const claimOf = (species) => (species ? h("span.latin", {}, species) : "Species not known");
 
@@ -36,18 +40,41 @@ function removeButton(remove, { unsent }) {
 function leafEntry({ id, photos, answer, waiting, at }) {
   const title = answer ? headline(answer) : waiting ? "Waiting for a signal" : "Open it for the answer";
   const lines = [h("a", { href: leafAddress(id) }, title), h("span.soft.small", {}, day(at))];
-  return entry(thumbnail(photos[0]), lines, removeButton(() => removeLeaf(id), { unsent: waiting }));
+  return entry(
+    thumbnail(photos[0]),
+    lines,
+    removeButton(() => removeLeaf(id), { unsent: waiting }),
+  );
 }
 
 function unsentEntry({ id, photo, form, problem, refused }) {
-  const why = problem ?? (may("contribute") || isOffline() ? "Waiting for a signal" : "Waiting for a contributor key");
-  const lines = [h("b", {}, claimOf(form.species)), h(refused ? "span.error.small" : "span.soft.small", {}, why)];
-  return entry(thumbnail(photo), lines, removeButton(() => outbox.remove(id), { unsent: true }));
+  const why =
+    problem ?? (may("contribute") || isOffline() ? "Waiting for a signal" : "Waiting for a contributor key");
+  const lines = [
+    h("b", {}, claimOf(form.species)),
+    h(refused ? "span.error.small" : "span.soft.small", {}, why),
+  ];
+  return entry(
+    thumbnail(photo),
+    lines,
+    removeButton(() => outbox.remove(id), { unsent: true }),
+  );
 }
 
-function sentEntry({ species, state, reason, filed_as: filedAs, filename, specimen_id: accession, note, created_at: sent }) {
+function sentEntry({
+  species,
+  state,
+  reason,
+  filed_as: filedAs,
+  filename,
+  specimen_id: accession,
+  note,
+  created_at: sent,
+}) {
   const [tone, words] = STATES[state];
-  const filed = filedAs ? ["In the library as ", h("span.latin", {}, filedAs)] : "It has since been removed from the library.";
+  const filed = filedAs
+    ? ["In the library as ", h("span.latin", {}, filedAs)]
+    : "It has since been removed from the library.";
   const lines = [
     h("b", {}, claimOf(species)),
     h("span.soft.small", {}, [day(sent), filename, accession, note].filter(Boolean).join(" · ")),
@@ -59,12 +86,21 @@ function sentEntry({ species, state, reason, filed_as: filedAs, filename, specim
 
 function askForKey() {
   const submit = (values) => signIn(values, "contribute").then(refresh);
-  ask({ title: "Sign in to contribute", action: "Sign in", content: keyFields("Contributor key", KEY_HINT), submit });
+  ask({
+    title: "Sign in to contribute",
+    action: "Sign in",
+    content: keyFields("Contributor key", KEY_HINT),
+    submit,
+  });
 }
 
 async function fillSent(place) {
   const list = h("ul.card.entries", { "aria-label": "Your contributions" });
-  const { total, element } = await paged(list, { path: "contributions", name: "contributions", item: sentEntry });
+  const { total, element } = await paged(list, {
+    path: "contributions",
+    name: "contributions",
+    item: sentEntry,
+  });
   show(place, total ? element : h("p.soft", {}, "None yet. Identify a leaf, then choose Contribute."));
 }
 
@@ -73,7 +109,16 @@ async function sentPart() {
   const unreached = () => show(place, h("p.soft", {}, "They are listed once there is a signal."));
   if (isOffline()) unreached();
   else if (may("contribute")) await fillSent(place).catch(ifUnreached(unreached));
-  else show(place, h("p.row", {}, h("span.soft", {}, "Volunteers can add photos to the library."), button("", "key", "Enter a key", askForKey)));
+  else
+    show(
+      place,
+      h(
+        "p.row",
+        {},
+        h("span.soft", {}, "Volunteers can add photos to the library."),
+        button("", "key", "Enter a key", askForKey),
+      ),
+    );
   return part("Your contributions", place);
 }
 
@@ -84,14 +129,22 @@ export async function ownPhotosView() {
   return h(
     "section.stack.narrow.roomy",
     {},
-    h("header.row.apart", {}, h("h1", {}, "My photos"), waiting && action(".primary", "send", "Send now", sendWaiting)),
+    h(
+      "header.row.apart",
+      {},
+      h("h1", {}, "My photos"),
+      waiting && action(".primary", "send", "Send now", sendWaiting),
+    ),
     unsent.length > 0 && part("Not sent yet", list("Not sent yet", unsent.map(unsentEntry))),
     part(
       "Recent leaves",
       h("p.soft.small", {}, "They stay on this device for a day, or until they have an answer."),
-      leaves.length ? [list("Recent leaves", leaves.map(leafEntry)), h("p.soft.small", {}, CAUTION)] : h("a.button.fitted", { href: "#/" }, icon("camera"), "Identify a leaf"),
+      leaves.length
+        ? [list("Recent leaves", leaves.map(leafEntry)), h("p.soft.small", {}, CAUTION)]
+        : h("a.button.fitted", { href: "#/" }, icon("camera"), "Identify a leaf"),
     ),
     sent,
-    caller()?.name && h("p.row.apart", {}, h("span.soft", {}, `Signed in as ${caller().name}`), signOutButton()),
+    caller()?.name &&
+      h("p.row.apart", {}, h("span.soft", {}, `Signed in as ${caller().name}`), signOutButton()),
   );
 }

@@ -14,7 +14,8 @@ const VERDICTS = {
   uncertain: {
     icon: "question",
     title: "Not sure",
-    advice: "Compare your leaf with the pictures below. A photo of another leaf from the same plant often settles it.",
+    advice:
+      "Compare your leaf with the pictures below. A photo of another leaf from the same plant often settles it.",
   },
   unknown: {
     icon: "close",
@@ -45,10 +46,18 @@ export function headline({ verdict, genus, unknown, results: [best] }) {
 
 /** `nextSteps` are buttons, for an answer that is no match. */
 function verdictBanner(answer, nextSteps) {
-  const { verdict, genus, results: [best] } = answer;
+  const {
+    verdict,
+    genus,
+    results: [best],
+  } = answer;
   const words = VERDICTS[verdict];
   const title = headline(answer);
-  const browse = h("a.button", { href: withQuery("#/species", { q: genus?.name }) }, genus ? `See all ${genus.name}` : "Browse the species");
+  const browse = h(
+    "a.button",
+    { href: withQuery("#/species", { q: genus?.name }) },
+    genus ? `See all ${genus.name}` : "Browse the species",
+  );
   return banner(
     verdict,
     words.icon,
@@ -74,7 +83,11 @@ function whereabouts(result) {
 function chance(name, score, detail) {
   const bar = h("span");
   bar.style.width = `${100 * score}%`;
-  return [h("span.line", {}, name, h("b.score", {}, percent(score))), h("span.soft.small", {}, detail), h("span.bar", {}, bar)];
+  return [
+    h("span.line", {}, name, h("b.score", {}, percent(score))),
+    h("span.soft.small", {}, detail),
+    h("span.bar", {}, bar),
+  ];
 }
 
 function candidate(result, oncompare) {
@@ -84,7 +97,12 @@ function candidate(result, oncompare) {
     "li.candidate",
     {},
     result.reference.url ? button(".zoom", "search", picture, () => oncompare(result), enlarge) : picture,
-    h("a.about", { href: `#/species/${result.species_id}` }, chance(latin(result.species), result.score, alsoKnown(result)), whereabouts(result)),
+    h(
+      "a.about",
+      { href: `#/species/${result.species_id}` },
+      chance(latin(result.species), result.score, alsoKnown(result)),
+      whereabouts(result),
+    ),
   );
 }
 
@@ -110,8 +128,18 @@ function workings(answer, waitedMs) {
       h("p", {}, "A percentage is the estimated chance that the species is right."),
       h("p", {}, `The chance that it is none of this library: ${percent(answer.unknown)}.`),
       alike.length > 0 &&
-        h("p", {}, `Similarity to the best reference: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`),
-      h("p", {}, `Method ${answer.method}: ${Object.entries(stages).map(([k, ms]) => `${k} ${duration(ms)}`).join(", ")}.`),
+        h(
+          "p",
+          {},
+          `Similarity to the best reference: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`,
+        ),
+      h(
+        "p",
+        {},
+        `Method ${answer.method}: ${Object.entries(stages)
+          .map(([k, ms]) => `${k} ${duration(ms)}`)
+          .join(", ")}.`,
+      ),
       h("p", {}, `With the upload it took ${duration(waitedMs)}.`),
     ),
   );
@@ -143,7 +171,8 @@ export const answerView = ({ answer, waitedMs }, { nextSteps, oncrop, oncompare 
   h("div", {}, ranking(answer, oncompare), workings(answer, waitedMs)),
 ];
 
-export const spoken = (answer) => `${verdictTitle(answer.verdict)}. ${h("p", {}, headline(answer)).textContent}. ${CAUTION}`;
+export const spoken = (answer) =>
+  `${verdictTitle(answer.verdict)}. ${h("p", {}, headline(answer)).textContent}. ${CAUTION}`;
 
 function keptNote({ waiting, kept }) {
   if (!waiting) return null;
@@ -155,10 +184,16 @@ function keptNote({ waiting, kept }) {
 export function failureView(leaf, retry) {
   const fault = PHOTO_FAULTS[leaf.failure?.code];
   const title = fault ?? (leaf.waiting ? "No answer yet" : "That did not work");
-  const words = [h("h2", {}, title), h("p.small", {}, leaf.failure?.message), h("p.small", {}, keptNote(leaf))];
+  const words = [
+    h("h2", {}, title),
+    h("p.small", {}, leaf.failure?.message),
+    h("p.small", {}, keptNote(leaf)),
+  ];
   return [
     banner(leaf.waiting ? "kept" : "failed", "alert", words),
-    fault ? h("div.card.stack", {}, h("h3", {}, "For a better photo"), tips()) : button("", null, "Try again", retry),
+    fault
+      ? h("div.card.stack", {}, h("h3", {}, "For a better photo"), tips())
+      : button("", null, "Try again", retry),
   ];
 }
 

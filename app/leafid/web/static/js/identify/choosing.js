@@ -12,7 +12,8 @@ export function takePhotos(view, held, onphotos) {
     const room = MAX_PHOTOS - held().length;
     if (chosen.length > room) toast(`Only ${MAX_PHOTOS} photos of a plant can be used at once.`);
     const prepared = []; // one at a time: a decoded photo takes 50 MB or more
-    for (const { file, example } of chosen.slice(0, room)) prepared.push({ ...(await preparePhoto(file)), example });
+    for (const { file, example } of chosen.slice(0, room))
+      prepared.push({ ...(await preparePhoto(file)), example });
     if (prepared.length) onphotos([...held(), ...prepared].slice(0, MAX_PHOTOS));
   }
   const onfiles = (chosen) => take(chosen).catch(() => toast("That file cannot be read. Choose it again."));

@@ -18,7 +18,8 @@ const LASTING_REFUSALS = [409, 413, 422];
 function outcome({ status, body: { state, species, reason, filed_as: filedAs } }) {
   if (status === 201) return "Thank you. Your photo is waiting for review.";
   const before = "You had sent this photo before.";
-  if (state === "pending") return `${before} It now waits for review ${species ? `as ${species}` : "without a name"}.`;
+  if (state === "pending")
+    return `${before} It now waits for review ${species ? `as ${species}` : "without a name"}.`;
   if (state === "rejected") return `${before} It was rejected${reason ? `: ${reason}` : "."}`;
   return `${before} It was accepted${filedAs ? ` as ${filedAs}` : ", and has since been removed"}.`;
 }
@@ -66,11 +67,19 @@ export function contribute(photo, answer) {
     Object.assign(progress, { hidden: false, value: 0 });
     progress.scrollIntoView({ block: "nearest" });
     try {
-      await offer(entry, { signal, patienceMs: PATIENCE_MS.heavy, onprogress: (share) => (progress.value = share) });
+      await offer(entry, {
+        signal,
+        patienceMs: PATIENCE_MS.heavy,
+        onprogress: (share) => (progress.value = share),
+      });
     } catch (error) {
       if (error.passing || error.status === 401) return await keep(entry);
       if (!signal.aborted) throw error;
-      toast(progress.value < 1 ? "Cancelled. The photo was not sent." : "Cancelled, but it may have arrived. See My photos.");
+      toast(
+        progress.value < 1
+          ? "Cancelled. The photo was not sent."
+          : "Cancelled, but it may have arrived. See My photos.",
+      );
     } finally {
       progress.hidden = true;
     }
@@ -84,7 +93,11 @@ export function contribute(photo, answer) {
       claimFields(answer?.verdict === "match" ? first : ""),
       field("Accession number (optional)", { name: "specimen_id", maxlength: MAX_TEXT, autocomplete: "off" }),
       longField("Note for the curator (optional)", { name: "note", maxlength: MAX_TEXT, rows: 2 }),
-      field("Your name, for the credit (optional)", { name: "author", maxlength: MAX_TEXT, autocomplete: "name" }),
+      field("Your name, for the credit (optional)", {
+        name: "author",
+        maxlength: MAX_TEXT,
+        autocomplete: "name",
+      }),
       !may("contribute") && !isOffline() && keyFields("Contributor key", KEY_HINT),
       progress,
     ],

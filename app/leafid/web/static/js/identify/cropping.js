@@ -8,10 +8,20 @@ const OFFERED_BOX = [0.25, 0.25, 0.75, 0.75];
 const MIN_SIDE = 0.04; // of the photo's; less is a tap
 const KEY_STEP = 0.05;
 // Each corner as the places of its x and y in a box.
-const CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]];
+const CORNERS = [
+  [0, 1],
+  [2, 1],
+  [2, 3],
+  [0, 3],
+];
 const LABEL = "Box around the leaf. Arrow keys move it, Shift and arrow keys resize it, Enter confirms.";
 
-const between = ([x1, y1], [x2, y2]) => [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+const between = ([x1, y1], [x2, y2]) => [
+  Math.min(x1, x2),
+  Math.min(y1, y2),
+  Math.max(x1, x2),
+  Math.max(y1, y2),
+];
 
 function moved(box, step) {
   const [x, y] = step.map((share, axis) => clamp(share, -box[axis], 1 - box[axis + 2]));
@@ -29,11 +39,21 @@ function boxPicker(box) {
   }
   function onkeydown(event) {
     if (event.key === "Enter") layer.closest("form").requestSubmit();
-    else if (ARROWS[event.key]) place((event.shiftKey ? resized : moved)(box, ARROWS[event.key].map((way) => way * KEY_STEP)));
+    else if (ARROWS[event.key])
+      place(
+        (event.shiftKey ? resized : moved)(
+          box,
+          ARROWS[event.key].map((way) => way * KEY_STEP),
+        ),
+      );
     else return;
     event.preventDefault();
   }
-  const layer = h("div.picker", { tabindex: 0, role: "application", "aria-label": LABEL, autofocus: true, onkeydown }, frame);
+  const layer = h(
+    "div.picker",
+    { tabindex: 0, role: "application", "aria-label": LABEL, autofocus: true, onkeydown },
+    frame,
+  );
   followDrags(layer, (start, target) => {
     const before = box;
     if (target === frame) return ([x, y]) => place(moved(before, [x - start[0], y - start[1]]));

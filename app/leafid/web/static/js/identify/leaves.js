@@ -37,7 +37,10 @@ class Leaf {
     const { id, photos, devicePosition, waitedMs, waiting, at } = this;
     const answer = mayKeepAnswers() ? this.answer : null;
     const saving = keptLeaves.put({ id, photos, devicePosition, answer, waitedMs, waiting, at });
-    this.kept = await saving.then(() => true, () => false);
+    this.kept = await saving.then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Asks about the photos as they are now, in place of any request that is under way. */
@@ -66,7 +69,10 @@ class Leaf {
     } catch (error) {
       if (signal.aborted) return;
       if (error.unreached && this.waiting && !this.busy) return; // no news
-      Object.assign(this, { failure: error, waiting: Boolean(error.passing) && error.code !== "worker_failed" });
+      Object.assign(this, {
+        failure: error,
+        waiting: Boolean(error.passing) && error.code !== "worker_failed",
+      });
     }
     this.at = Date.now();
     const saving = this.save();

@@ -10,8 +10,14 @@ import { inPixels } from "./photo.js";
 import { askScale } from "./scale.js";
 
 const HEADLINES = ["blade_length", "blade_width", "petiole_length", "area", "perimeter"];
-// Words of the catalogue that say little on their own. Anything that is not listed here is shown as it is named.
-const WORDS = { std: "spread of", petiole: "stalk", contour: "outline", polar: "polar outline" };
+// Words of the catalogue that say little on their own. Any other is shown as it is.
+const WORDS = {
+  std: "spread of",
+  efd: "Fourier coefficient",
+  petiole: "stalk",
+  contour: "outline",
+  polar: "polar outline",
+};
 const FLAGS = {
   touching: "Touches something",
   doubtful: "May be no leaf",
@@ -19,8 +25,15 @@ const FLAGS = {
   tag_unconfirmed: "The file's resolution may be wrong",
   tag_ignored: "The file's resolution was not believed",
 };
-const SCALES = { marker_sheet: "the marker sheet", resolution_tag: "the file's resolution", points: "your two points" };
+const SCALES = {
+  marker_sheet: "the marker sheet",
+  resolution_tag: "the file's resolution",
+  points: "your two points",
+};
 const UNITLESS = ["ratio", "count"];
+const NO_SCALE =
+  "The photo has no scale, so sizes are in pixels. For millimetres, mark a known distance on it, " +
+  "or photograph the leaf on the printed marker sheet.";
 const NO_LEAF = "No leaf could be measured. Lay it flat on a plain backdrop of another colour.";
 
 const titleOf = (trait) => readable(trait.name.replace(/[a-z]+/g, (word) => WORDS[word] ?? word));
@@ -36,11 +49,12 @@ function valueOf(trait, leaf) {
 function allTraits(leaf, catalogue) {
   const found = catalogue.filter((trait) => valueOf(trait, leaf));
   const row = (trait) => [[titleOf(trait), h("small.soft", {}, trait.formula)], valueOf(trait, leaf)];
-  const groups = [...new Set(found.map(({ group }) => group))].map((name) => [
-    h("p.eyebrow", {}, readable(name)),
-    facts("dl.ledger.small", found.filter(({ group }) => group === name).map(row)),
-  ]);
-  return h("details", {}, h("summary", {}, `All ${found.length} traits`), h("div.stack.tight", {}, groups));
+  function groupView(name) {
+    const rows = found.filter(({ group }) => group === name).map(row);
+    return h("details.group", {}, h("summary", {}, readable(name)), facts("dl.ledger.small", rows));
+  }
+  const groups = [...new Set(found.map(({ group }) => group))];
+  return h("details", {}, h("summary", {}, `All ${found.length} traits`), groups.map(groupView));
 }
 
 function leafFigures(leaf, catalogue, { numbered }) {
@@ -49,15 +63,23 @@ function leafFigures(leaf, catalogue, { numbered }) {
     "div.stack.tight",
     {},
     numbered && h("h3", {}, `Leaf ${leaf.leaf}`),
-    leaf.flags.length > 0 && h("p.row", {}, leaf.flags.map((flag) => h("span.chip.warn", {}, FLAGS[flag] ?? readable(flag)))),
-    facts("dl.figures", headlines.map((trait) => [titleOf(trait), valueOf(trait, leaf)])),
+    leaf.flags.length > 0 &&
+      h(
+        "p.row",
+        {},
+        leaf.flags.map((flag) => h("span.chip.warn", {}, FLAGS[flag] ?? readable(flag))),
+      ),
+    facts(
+      "dl.figures",
+      headlines.map((trait) => [titleOf(trait), valueOf(trait, leaf)]),
+    ),
     allTraits(leaf, catalogue),
   );
 }
 
 function scaleNote({ unit, scale_source: source }) {
   if (unit === "mm") return `The scale comes from ${SCALES[source] ?? readable(source).toLowerCase()}.`;
-  return "The photo has no scale, so sizes are in pixels. For millimetres, mark a known distance on it, or photograph the leaf on the printed marker sheet.";
+  return NO_SCALE;
 }
 
 /** Of a file with several pages, the first is the one on display. */
@@ -86,26 +108,41 @@ export function measurementsCard(photo, { onscale, signal }) {
     h(
       "div.row",
       {},
-      photo.small && button("", "ruler", photo.scale ? "Change the scale" : "Set the scale", () => askScale(photo, setScale)),
+      photo.small &&
+        button("", "ruler", photo.scale ? "Change the scale" : "Set the scale", () =>
+          askScale(photo, setScale),
+        ),
       photo.scale && button(".quiet", null, "Remove the scale", () => setScale(null)),
-      unit === "px" && action(".quiet", null, "Get the marker sheet", () => save("measure/marker-sheet", "marker-sheet.pdf")),
+      unit === "px" &&
+        action(".quiet", null, "Get the marker sheet", () =>
+          save("measure/marker-sheet", "marker-sheet.pdf"),
+        ),
     );
 
   async function measure() {
     show(body, h("p.soft", {}, "Measuring…"));
     try {
-      const [{ leaves, overlay, left_out: leftOut }, { traits }] = await Promise.all([firstPage(photo, signal), get("traits")]);
+      const [{ leaves, overlay, left_out: leftOut }, { traits }] = await Promise.all([
+        firstPage(photo, signal),
+        get("traits"),
+      ]);
       show(
         body,
         h("img.measured", { src: overlay, alt: "The outline that was measured" }),
-        leftOut > 0 && h("p.soft.small", {}, `Ringed in green and not measured: ${count(leftOut, "other object")}.`),
+        leftOut > 0 &&
+          h("p.soft.small", {}, `Ringed in green and not measured: ${count(leftOut, "other object")}.`),
         leaves.map((leaf) => leafFigures(leaf, traits, { numbered: leaves.length > 1 })),
         h("p.soft.small", {}, scaleNote(leaves[0])),
         scaleControls(leaves[0]),
       );
     } catch (error) {
       const again = error.passing && button(".fitted", null, "Try again", measure);
-      show(body, h("p.error", {}, error.code === "no_leaf" ? NO_LEAF : error.message), again, photo.scale && scaleControls());
+      show(
+        body,
+        h("p.error", {}, error.code === "no_leaf" ? NO_LEAF : error.message),
+        again,
+        photo.scale && scaleControls(),
+      );
     }
   }
 

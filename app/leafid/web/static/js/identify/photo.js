@@ -30,17 +30,26 @@ async function smallCopy(file) {
 }
 
 /** What the browser cannot decode, often HEIC and TIFF, has no `small` until the service has `converted` it. */
-export const preparePhoto = async (file) => ({ file, position: await positionOf(file), ...(await smallCopy(file)) });
+export const preparePhoto = async (file) => ({
+  file,
+  position: await positionOf(file),
+  ...(await smallCopy(file)),
+});
 
 /** What to add to such a photo. */
 export async function converted({ file }, options) {
-  const { jpeg, width, height, latitude, longitude } = await call("POST", "preview", { form: { image: file }, ...options });
+  const { jpeg, width, height, latitude, longitude } = await call("POST", "preview", {
+    form: { image: file },
+    ...options,
+  });
   const bytes = Uint8Array.from(atob(jpeg), (character) => character.charCodeAt(0));
   const copy = await smallCopy(new Blob([bytes], { type: "image/jpeg" }));
   return { ...copy, size: [width, height], position: latitude === null ? null : { latitude, longitude } };
 }
 
 /** Fractions `[x, y, x, y]` as the service takes them, for a picture of this width and height. */
-export const inPixels = (fractions, size) => fractions.map((share, at) => (share * size[at % 2]).toFixed(1)).join();
+export const inPixels = (fractions, size) =>
+  fractions.map((share, at) => (share * size[at % 2]).toFixed(1)).join();
 
-export const thumbnail = (photo) => (photo.small ? showFile(h("img", { alt: "" }), photo.small) : icon("picture"));
+export const thumbnail = (photo) =>
+  photo.small ? showFile(h("img", { alt: "" }), photo.small) : icon("picture");

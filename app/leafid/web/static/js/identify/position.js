@@ -24,7 +24,11 @@ export function positionSwitch(position, onchange) {
   }
   const refused = () => toast("The browser gave no position. It needs your permission, and HTTPS.");
   const toggle = () =>
-    position ? set(null) : navigator.geolocation.getCurrentPosition(({ coords }) => set(coarse(coords)), refused, OPTIONS);
-  const element = button(".quiet", "pin", "Use my location", toggle, { "aria-pressed": String(Boolean(position)) });
+    position
+      ? set(null)
+      : navigator.geolocation.getCurrentPosition(({ coords }) => set(coarse(coords)), refused, OPTIONS);
+  const element = button(".quiet", "pin", "Use my location", toggle, {
+    "aria-pressed": String(Boolean(position)),
+  });
   return element;
 }

@@ -4,7 +4,10 @@ import { field, h } from "../core/dom.js";
 import { ask } from "../core/forms.js";
 import { ARROWS, clamp, followDrags, photoUnder } from "./stage.js";
 
-const OFFERED_POINTS = [[0.3, 0.5], [0.7, 0.5]];
+const OFFERED_POINTS = [
+  [0.3, 0.5],
+  [0.7, 0.5],
+];
 const KEY_STEP = 0.002;
 const SHIFT_KEY_STEP = 0.02;
 
@@ -27,7 +30,11 @@ function pointPicker(earlier) {
     function onkeydown(event) {
       if (!ARROWS[event.key]) return;
       event.preventDefault();
-      place(at, points[at], ARROWS[event.key].map((way) => way * (event.shiftKey ? SHIFT_KEY_STEP : KEY_STEP)));
+      place(
+        at,
+        points[at],
+        ARROWS[event.key].map((way) => way * (event.shiftKey ? SHIFT_KEY_STEP : KEY_STEP)),
+      );
     }
     const label = `Point ${at + 1}. Arrow keys move it, and faster with Shift.`;
     return h("div.point", { tabindex: 0, role: "application", "aria-label": label, onkeydown });
@@ -51,13 +58,24 @@ function pointPicker(earlier) {
 /** `onscale` gets `{points, mm}`, with the points in fractions of the photo. */
 export function askScale(photo, onscale) {
   const picker = pointPicker(photo.scale?.points);
-  const distance = { name: "mm", type: "number", min: 0.1, step: "any", required: true, value: photo.scale?.mm };
+  const distance = {
+    name: "mm",
+    type: "number",
+    min: 0.1,
+    step: "any",
+    required: true,
+    value: photo.scale?.mm,
+  };
   ask({
     title: "Set the scale",
     action: "Measure",
     wide: true,
     content: [
-      h("p.soft.small", {}, "Mark two points that lie level with the leaf, far apart, such as the ends of a ruler."),
+      h(
+        "p.soft.small",
+        {},
+        "Mark two points that lie level with the leaf, far apart, such as the ends of a ruler.",
+      ),
       photoUnder(photo, picker.layer),
       field("Their distance in millimetres", distance),
     ],

@@ -7,7 +7,8 @@ export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1]
 export const clamp = (value, low = 0, high = 1) => Math.min(high, Math.max(low, value));
 
 /** `[left, top, right, bottom]` in fractions of the photo, as CSS. */
-export const insetOf = ([left, top, right, bottom]) => [top, 1 - right, 1 - bottom, left].map((side) => `${100 * side}%`).join(" ");
+export const insetOf = ([left, top, right, bottom]) =>
+  [top, 1 - right, 1 - bottom, left].map((side) => `${100 * side}%`).join(" ");
 
 /** `ondrag(start, target)` is called on a press, and returns what follows the pointer. Points are in fractions. */
 export function followDrags(layer, ondrag) {
@@ -26,7 +27,12 @@ export function followDrags(layer, ondrag) {
 }
 
 export function photoUnder(photo, ...layers) {
-  const print = h("div.print", {}, showFile(h("img", { alt: "Your photo", draggable: "false" }), photo.small), layers);
+  const print = h(
+    "div.print",
+    {},
+    showFile(h("img", { alt: "Your photo", draggable: "false" }), photo.small),
+    layers,
+  );
   print.style.setProperty("--ratio", photo.size[0] / photo.size[1]);
   return h("figure.stage", {}, print);
 }
@@ -35,7 +41,12 @@ function outline({ width, height, outline: polygons }) {
   const d = polygons.map((points) => `M${points.join("L")}Z`).join("");
   return svg(
     "svg",
-    { class: "overlay", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The outline that was found" },
+    {
+      class: "overlay",
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": "The outline that was found",
+    },
     svg("path", { class: "around", d: `M0,0H${width}V${height}H0Z${d}` }),
     svg("path", { class: "outline", d }),
   );
@@ -51,7 +62,17 @@ function cropMark(crop) {
 export function stage(photo, { seen, busy }) {
   if (!photo.small) {
     const caption = busy ? "Opening the file…" : "This browser cannot show the file.";
-    return h("figure.stage.blind", {}, h("div.unshown", {}, icon("picture")), h("figcaption.small", {}, caption));
+    return h(
+      "figure.stage.blind",
+      {},
+      h("div.unshown", {}, icon("picture")),
+      h("figcaption.small", {}, caption),
+    );
   }
-  return photoUnder(photo, seen?.outline?.length > 0 && outline(seen), photo.crop && cropMark(photo.crop), busy && h("div.scan"));
+  return photoUnder(
+    photo,
+    seen?.outline?.length > 0 && outline(seen),
+    photo.crop && cropMark(photo.crop),
+    busy && h("div.scan"),
+  );
 }

@@ -29,10 +29,16 @@ function needsAsking(leaf) {
 function bench(leaf) {
   const heading = h("h1.unseen", { tabindex: -1 }, "Your leaf");
   const [pictures, outcome, followUps] = [h("div.stack.pictures"), h("div.stack"), h("div.stack")];
-  const root = h("section", {}, heading, h("div.bench", {}, pictures, h("div.stack", {}, outcome, followUps)));
+  const root = h(
+    "section",
+    {},
+    heading,
+    h("div.bench", {}, pictures, h("div.stack", {}, outcome, followUps)),
+  );
   const add = takePhotos(root, () => leaf.photos, setPhotos);
   const addButton = (selector, label) =>
-    leaf.photos.length < MAX_PHOTOS && chooser(selector, "plus", label, { accept: PICTURES, multiple: true }, add);
+    leaf.photos.length < MAX_PHOTOS &&
+    chooser(selector, "plus", label, { accept: PICTURES, multiple: true }, add);
   const locationSwitch = positionSwitch(leaf.devicePosition, (position) => {
     leaf.devicePosition = position;
     askAgain();
@@ -74,7 +80,10 @@ function bench(leaf) {
       showCurrent();
       pictures.querySelector("[aria-current]").focus();
     }
-    const attributes = { "aria-label": `Show photo ${index + 1}`, "aria-current": photo === current && "true" };
+    const attributes = {
+      "aria-label": `Show photo ${index + 1}`,
+      "aria-current": photo === current && "true",
+    };
     const remove = () => setPhotos(leaf.photos.filter((other) => other !== photo));
     return h(
       "li",
@@ -102,13 +111,23 @@ function bench(leaf) {
     const more = addButton(".thumb.more", h("span.unseen", {}, "Add a photo of the same plant"));
     const strip = h("ul.strip", {}, leaf.photos.map(stripItem), more && h("li", {}, more));
     const cropButton = current.small && button(".quiet", "crop", "Crop", () => cropPhoto(current));
-    const tools = h("div.row", {}, cropButton, button("", null, "New leaf", () => go("#/")));
-    show(pictures, stage(current, { seen: seen(current), busy: leaf.busy }), h("div.row.apart", {}, strip, tools));
+    const tools = h(
+      "div.row",
+      {},
+      cropButton,
+      button("", null, "New leaf", () => go("#/")),
+    );
+    show(
+      pictures,
+      stage(current, { seen: seen(current), busy: leaf.busy }),
+      h("div.row.apart", {}, strip, tools),
+    );
 
     measuring?.abort();
     const measurements = h("div");
     // The library takes whole photos, and the main leaf of a cropped one is not the one that was meant.
-    const offerable = !current.crop && !current.example && (leaf.waiting || (leaf.answer && !seen(current).error));
+    const offerable =
+      !current.crop && !current.example && (leaf.waiting || (leaf.answer && !seen(current).error));
     const actions = h(
       "div.row",
       {},
@@ -129,7 +148,10 @@ function bench(leaf) {
       show(outcome, answerView(leaf, { nextSteps: addButton("", "Add another leaf"), oncrop, oncompare }));
       announce(spoken(leaf.answer));
     } else {
-      show(outcome, failureView(leaf, () => askAgain(PATIENCE_MS.heavy)));
+      show(
+        outcome,
+        failureView(leaf, () => askAgain(PATIENCE_MS.heavy)),
+      );
       announce(outcome.querySelector(".verdict").textContent);
     }
   }

@@ -19,13 +19,16 @@ const TIPS = [
   ["sun", "Even light", "Shade is better than sun or flash."],
 ];
 
-const specimen = () => svg("svg", { class: "specimen", "aria-hidden": "true" }, svg("use", { href: "#specimen" }));
+const specimen = () =>
+  svg("svg", { class: "specimen", "aria-hidden": "true" }, svg("use", { href: "#specimen" }));
 
 export const tips = () =>
   h(
     "ul.tips",
     { "aria-label": "For a good photo" },
-    TIPS.map(([name, title, text]) => h("li", {}, icon(name), h("p", {}, h("b", {}, title), h("span.soft", {}, text)))),
+    TIPS.map(([name, title, text]) =>
+      h("li", {}, icon(name), h("p", {}, h("b", {}, title), h("span.soft", {}, text))),
+    ),
   );
 
 async function libraryLeaf(pictures) {
@@ -42,7 +45,13 @@ function dropzone({ species, usesLocation }, onfiles) {
     h(
       "div.choices",
       {},
-      chooser(".primary.touch-only", "camera", "Take a photo", { accept: "image/*", capture: "environment" }, onfiles),
+      chooser(
+        ".primary.touch-only",
+        "camera",
+        "Take a photo",
+        { accept: "image/*", capture: "environment" },
+        onfiles,
+      ),
       chooser(".choose", "picture", "Choose photos", { accept: PICTURES, multiple: true }, onfiles),
     ),
     h(
@@ -55,7 +64,8 @@ function dropzone({ species, usesLocation }, onfiles) {
       "div.choices.extras",
       {},
       usesLocation && positionSwitch(devicePosition()),
-      pictures.length > 0 && action(".quiet", "leaf", "Try a library leaf", () => libraryLeaf(pictures).then(onfiles)),
+      pictures.length > 0 &&
+        action(".quiet", "leaf", "Try a library leaf", () => libraryLeaf(pictures).then(onfiles)),
     ),
   );
 }
@@ -68,7 +78,10 @@ function start(photos) {
 
 export async function welcomeView() {
   const unseen = { species: [] }; // photos can be taken all the same, and wait for a signal
-  const [library, [last]] = await Promise.all([loadSpecies().catch(ifUnreached(() => unseen)), recentLeaves()]);
+  const [library, [last]] = await Promise.all([
+    loadSpecies().catch(ifUnreached(() => unseen)),
+    recentLeaves(),
+  ]);
   if (library !== unseen && !library.species.length) return emptyLibrary();
   const species = library === unseen ? "species" : count(library.species.length, "species", "species");
   const view = h("div.welcome");
@@ -78,10 +91,25 @@ export async function welcomeView() {
       "header.stack.tight",
       {},
       h("h1", {}, "What leaf is this?"),
-      h("p.lead.soft", {}, "Compare it with the ", h("a", { href: "#/species" }, species), " of this library."),
-      last && h("a.last", { href: leafAddress(last.id) }, h("span.thumb", {}, thumbnail(last.photos[0])), "Back to your last leaf"),
+      h(
+        "p.lead.soft",
+        {},
+        "Compare it with the ",
+        h("a", { href: "#/species" }, species),
+        " of this library.",
+      ),
+      last &&
+        h(
+          "a.last",
+          { href: leafAddress(last.id) },
+          h("span.thumb", {}, thumbnail(last.photos[0])),
+          "Back to your last leaf",
+        ),
     ),
-    dropzone(library, takePhotos(view, () => [], start)),
+    dropzone(
+      library,
+      takePhotos(view, () => [], start),
+    ),
     tips(),
   );
   return view;

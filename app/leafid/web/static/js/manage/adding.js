@@ -24,14 +24,22 @@ function dropzone(onfiles) {
       chooser(".primary", "picture", "Choose pictures", { accept: PICTURES, multiple: true }, onfiles),
       chooser("", "folder", "Choose a folder", { webkitdirectory: true }, onfiles),
     ),
-    h("p.soft.small", {}, h("span.pointer-only", {}, "Or drop them here. "), "One species to a picture: a leaf, a twig or foliage. Check each below."),
+    h(
+      "p.soft.small",
+      {},
+      h("span.pointer-only", {}, "Or drop them here. "),
+      "One species to a picture: a leaf, a twig or foliage. Check each below.",
+    ),
   );
   acceptDrops(zone, onfiles);
   return zone;
 }
 
 function addingTab() {
-  const name = speciesField({ placeholder: "Acer rubrum" }, "Leave it empty to name each species after its folder.");
+  const name = speciesField(
+    { placeholder: "Acer rubrum" },
+    "Leave it empty to name each species after its folder.",
+  );
   const problem = h("p.error", { role: "alert" });
   const [results, list] = [h("div.stack"), h("ul.tiles")];
   const tiles = new Map();
@@ -74,7 +82,7 @@ function addingTab() {
 
   /** The pictures may have been changed in another view. */
   async function updateTiles() {
-    for (const ids = [...tiles.keys()]; ids.length; ) {
+    for (const ids = [...tiles.keys()]; ids.length;) {
       const asked = ids.splice(0, IDS_A_REQUEST);
       const { references } = await get(`admin/references?ids=${asked}&limit=${IDS_A_REQUEST}`);
       references.forEach(showTile);
@@ -85,7 +93,12 @@ function addingTab() {
     }
   }
 
-  const element = h("div.stack", {}, h("div.card.adding", {}, h("div.stack.tight", {}, name, problem), dropzone(start)), results);
+  const element = h(
+    "div.stack",
+    {},
+    h("div.card.adding", {}, h("div.stack.tight", {}, name, problem), dropzone(start)),
+    results,
+  );
   return { element, updateTiles, abandon: () => batch?.abandon() };
 }
 

@@ -37,7 +37,8 @@ export class Batch {
   /** Jobs that have ended before are taken out of their outcome. */
   add(jobs, skipped = []) {
     const again = new Set(jobs);
-    for (const [name, ended] of Object.entries(this.outcomes)) this.outcomes[name] = ended.filter((job) => !again.has(job));
+    for (const [name, ended] of Object.entries(this.outcomes))
+      this.outcomes[name] = ended.filter((job) => !again.has(job));
     this.outcomes.skipped = this.outcomes.skipped.concat(skipped);
     this.#waiting = this.#waiting.concat(jobs);
     if (this.stopped) this.#stopping = new AbortController();
@@ -74,7 +75,8 @@ export class Batch {
   async #outcomeOf(job) {
     try {
       const { status, body: record } = await this.#upload(job);
-      if (record.relabelled) return { outcome: "relabelled", why: `It is filed as ${record.species}.`, record };
+      if (record.relabelled)
+        return { outcome: "relabelled", why: `It is filed as ${record.species}.`, record };
       return { outcome: status === 201 ? "added" : "known", record };
     } catch (error) {
       if (error.code === "deleted") return { outcome: "deleted" };
@@ -89,7 +91,11 @@ export class Batch {
     const { signal: stopping } = this.#stopping;
     for (let attempt = 0; ; attempt++) {
       try {
-        return await send("POST", "admin/references", { form, signal: this.#abandoning.signal, patienceMs: PATIENCE_MS.heavy });
+        return await send("POST", "admin/references", {
+          form,
+          signal: this.#abandoning.signal,
+          patienceMs: PATIENCE_MS.heavy,
+        });
       } catch (error) {
         if (!error.passing || attempt === RETRY_PAUSES_MS.length || stopping.aborted) throw error;
         await pause(RETRY_PAUSES_MS[attempt], stopping);

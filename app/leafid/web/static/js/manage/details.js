@@ -9,14 +9,23 @@ const UNKNOWN = ["", "Unknown"];
 
 /** `onchanges` gets the fields that were changed. */
 export function askDetails(reference, name, onchanges) {
-  const own = (key, more = { maxlength: MAX_TEXT }) => ({ name: key, value: reference[key], autocomplete: "off", ...more });
+  const own = (key, more = { maxlength: MAX_TEXT }) => ({
+    name: key,
+    value: reference[key],
+    autocomplete: "off",
+    ...more,
+  });
   const degrees = (key, most) => own(key, { type: "number", step: "any", min: -most, max: most });
   const { id, filename, width, height, created_at: added } = reference;
   ask({
     title: `Details of picture ${id}`,
     action: "Save",
     content: [
-      h("p.soft.small", {}, [filename, `${width} × ${height} px`, `added ${day(added)}`].filter(Boolean).join(" · ")),
+      h(
+        "p.soft.small",
+        {},
+        [filename, `${width} × ${height} px`, `added ${day(added)}`].filter(Boolean).join(" · "),
+      ),
       h("div.columns", {}, field("Credit", own("author")), field("Licence", own("licence"))),
       h("p.soft.small", {}, "Visitors see the credit and the licence. Only curators see the rest."),
       field("Accession number", own("specimen_id")),
@@ -29,7 +38,9 @@ export function askDetails(reference, name, onchanges) {
         field("Longitude", degrees("longitude", 180)),
       ),
       longField("Note", own("note")),
-      action(".quiet.fitted", null, "Download the original", () => save(`admin/references/${id}/original`, name)),
+      action(".quiet.fitted", null, "Download the original", () =>
+        save(`admin/references/${id}/original`, name),
+      ),
     ],
     submit: (values) => onchanges(changesTo(reference, values)),
   });

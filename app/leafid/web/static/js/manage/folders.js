@@ -24,12 +24,20 @@ function sortOut(chosen) {
 function summary(jobs, skipped) {
   const counts = new Map();
   for (const { species } of jobs) counts.set(species, (counts.get(species) ?? 0) + 1);
-  const rows = [...counts].sort(([a], [b]) => a.localeCompare(b)).map(([species, n]) => [h("span.latin", {}, species), n]);
+  const rows = [...counts]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([species, n]) => [h("span.latin", {}, species), n]);
   const table = skipped.find(({ path }) => TABLE_NAME.test(path));
   return [
     h("div.scrolls", { tabindex: 0, role: "group", "aria-label": "Species" }, facts("dl.ledger", rows)),
-    skipped.length > 0 && h("p", {}, `Left out, as no picture or in no species’ folder: ${count(skipped.length, "file")}.`),
-    table && h("p.note.warn", {}, `${table.path} is not read here. To use a manifest, run “leafid import” on the server.`),
+    skipped.length > 0 &&
+      h("p", {}, `Left out, as no picture or in no species’ folder: ${count(skipped.length, "file")}.`),
+    table &&
+      h(
+        "p.note.warn",
+        {},
+        `${table.path} is not read here. To use a manifest, run “leafid import” on the server.`,
+      ),
   ];
 }
 
@@ -50,13 +58,27 @@ async function confirmFolders(pictures, others, proceed) {
     const names = levels.find(({ level }) => String(level) === choice.control.value)?.species;
     const speciesOf = new Map(folders.map((folder, at) => [folder, names?.[at]]));
     const named = pictures.map((picture) => ({ ...picture, species: speciesOf.get(picture.folder) }));
-    const unnamed = named.filter(({ species }) => !species).map(({ path }) => ({ path, why: "It is in no species’ folder." }));
+    const unnamed = named
+      .filter(({ species }) => !species)
+      .map(({ path }) => ({ path, why: "It is in no species’ folder." }));
     [jobs, skipped] = [named.filter(({ species }) => species), [...unnamed, ...others]];
-    show(outcome, names ? summary(jobs, skipped) : h("p", {}, "It is in doubt which folders name the species. Choose them."));
+    show(
+      outcome,
+      names
+        ? summary(jobs, skipped)
+        : h("p", {}, "It is in doubt which folders name the species. Choose them."),
+    );
   }
 
-  const choices = [...(evident === null ? [["", "Choose…"]] : []), ...levels.map(({ level, examples }) => [level, examples])];
-  const choice = choiceField("Folders that name the species", { required: true, value: evident, onchange: showOutcome }, choices);
+  const choices = [
+    ...(evident === null ? [["", "Choose…"]] : []),
+    ...levels.map(({ level, examples }) => [level, examples]),
+  ];
+  const choice = choiceField(
+    "Folders that name the species",
+    { required: true, value: evident, onchange: showOutcome },
+    choices,
+  );
   showOutcome();
   ask({
     title: `Add ${count(pictures.length, "picture")} under these names?`,
@@ -71,7 +93,8 @@ export async function nameJobs(chosen, species, proceed) {
   const { pictures, others } = sortOut(chosen);
   const jobs = pictures.map((picture) => ({ ...picture, species }));
   if (!pictures.length) throw new Error("There are no pictures in that folder.");
-  if (species) return chosen.some(({ folder }) => folder) ? confirmName(jobs, others, proceed) : proceed(jobs, others);
+  if (species)
+    return chosen.some(({ folder }) => folder) ? confirmName(jobs, others, proceed) : proceed(jobs, others);
   if (pictures.every(({ folder }) => folder)) return confirmFolders(pictures, others, proceed);
   throw new Error("Name the species first, then choose its pictures.");
 }

@@ -13,8 +13,16 @@ export async function gardenView() {
     toast("Saved.");
   }
   const fields = [
-    field("The garden's name", { name: "name", value: name, maxlength: 80 }, "It heads every page, in place of “leafid”."),
-    field("A line of its own", { name: "tagline", value: tagline, maxlength: 200 }, "Such as a welcome, or whom to ask."),
+    field(
+      "The garden's name",
+      { name: "name", value: name, maxlength: 80 },
+      "It heads every page, in place of “leafid”.",
+    ),
+    field(
+      "A line of its own",
+      { name: "tagline", value: tagline, maxlength: 200 },
+      "Such as a welcome, or whom to ask.",
+    ),
   ];
   return h("div.halves", {}, h("div.card", {}, form(fields, h("button.primary", {}, "Save"), submit)));
 }

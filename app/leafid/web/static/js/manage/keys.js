@@ -6,7 +6,11 @@ import { button, choiceField, field, h, show } from "../core/dom.js";
 import { day } from "../core/format.js";
 import { ask, display, form } from "../core/forms.js";
 
-const ROLES = { contribute: "Volunteer: may contribute", identify: "Visitor: may use a private library", admin: "Curator: may do everything" };
+const ROLES = {
+  contribute: "Volunteer: may contribute",
+  identify: "Visitor: may use a private library",
+  admin: "Curator: may do everything",
+};
 const THIS_COMPUTER = /^(localhost|127\.|\[::1\])/;
 
 /** Browsers offer the clipboard on HTTPS and localhost alone. Elsewhere the text is left selected. */
@@ -14,7 +18,10 @@ function copyable(label, value) {
   const text = field(label, { value, readonly: true });
   async function copy() {
     text.control.select();
-    const copied = await navigator.clipboard?.writeText(value).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(value).then(
+      () => true,
+      () => false,
+    );
     if (copied) copyButton.textContent = "Copied";
   }
   const copyButton = button("", null, "Copy", copy, { "aria-live": "polite" });
@@ -24,8 +31,17 @@ function copyable(label, value) {
 function showInvitation({ name, key, url, qr_code: qrCode }) {
   const local = THIS_COMPUTER.test(new URL(url).hostname);
   const content = [
-    h("p.soft.small", {}, "Let them scan the code, or send them the link. Whoever has either can use the key. They cannot be shown again."),
-    local && h("p.note.warn", {}, "This link works only on this computer. Make invitations at the address that phones use."),
+    h(
+      "p.soft.small",
+      {},
+      "Let them scan the code, or send them the link. Whoever has either can use the key. They cannot be shown again.",
+    ),
+    local &&
+      h(
+        "p.note.warn",
+        {},
+        "This link works only on this computer. Make invitations at the address that phones use.",
+      ),
     h("img.qr", { src: qrCode, alt: "The invitation as a QR code" }),
     copyable("Invitation link", url),
     copyable("The key alone, for an app", key),
@@ -52,12 +68,23 @@ export async function keysView() {
   }
 
   function showKeys({ keys }) {
-    const about = (key) => h("div.stack.tight", {}, h("b", {}, key.name), h("span.soft.small", {}, `${ROLES[key.role]} · ${day(key.created_at)}`));
-    show(list, keys.reverse().map((key) => h("li.entry", {}, about(key), control(key))));
+    const about = (key) =>
+      h(
+        "div.stack.tight",
+        {},
+        h("b", {}, key.name),
+        h("span.soft.small", {}, `${ROLES[key.role]} · ${day(key.created_at)}`),
+      );
+    show(
+      list,
+      keys.reverse().map((key) => h("li.entry", {}, about(key), control(key))),
+    );
   }
 
   async function invite(json) {
-    showInvitation(await call("POST", "admin/keys", { json: { ...json, name: json.name.replace(/\s+/g, "-") } }));
+    showInvitation(
+      await call("POST", "admin/keys", { json: { ...json, name: json.name.replace(/\s+/g, "-") } }),
+    );
     maker.reset();
     showKeys(await get("admin/keys"));
   }

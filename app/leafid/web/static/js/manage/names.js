@@ -11,7 +11,12 @@ const item = ({ id, name, synonyms, references }) =>
   h(
     "li.entry",
     {},
-    h("div.stack.tight", {}, speciesLink(id, name), synonyms.length > 0 && h("span.soft.small", {}, synonyms.join(", "))),
+    h(
+      "div.stack.tight",
+      {},
+      speciesLink(id, name),
+      synonyms.length > 0 && h("span.soft.small", {}, synonyms.join(", ")),
+    ),
     h(references ? "span.chip" : "span.chip.warn", {}, count(references, "picture")),
   );
 

@@ -8,21 +8,31 @@ import { toast } from "../core/notices.js";
 import { refresh, route, setQuery, withQuery } from "../core/router.js";
 import { PURGE_WARNING, referenceList } from "./references.js";
 
-const NO_DOUBT = "A cut-out that may show more than the plant waits here until you publish or hide it. None does.";
-const STATES = [["", "All"], ["public", "Public"], ["hidden", "Hidden"], ["doubtful", "In doubt"]];
+const NO_DOUBT =
+  "A cut-out that may show more than the plant waits here until you publish or hide it. None does.";
+const STATES = [
+  ["", "All"],
+  ["public", "Public"],
+  ["hidden", "Hidden"],
+  ["doubtful", "In doubt"],
+];
 
 /** A list under its number of pictures, which follows each change. */
 async function counted(query, nothing, tool) {
   const tally = h("p.soft", { role: "status" });
   const showTotal = (total) => (tally.textContent = count(total, "picture"));
-  const recount = async () => showTotal((await get(withQuery("admin/references", { ...query, limit: 1 }))).total);
+  const recount = async () =>
+    showTotal((await get(withQuery("admin/references", { ...query, limit: 1 }))).total);
   const { total, element } = await referenceList(query, recount);
   showTotal(total);
-  return total ? h("div.stack", {}, h("div.row.apart", {}, tally, tool), element) : h("p.card.soft", {}, nothing);
+  return total
+    ? h("div.stack", {}, h("div.row.apart", {}, tally, tool), element)
+    : h("p.card.soft", {}, nothing);
 }
 
 function found({ q, accession, number, picture }) {
-  const nothing = q || accession || number || picture ? "No picture fits this search." : "There are no pictures yet.";
+  const nothing =
+    q || accession || number || picture ? "No picture fits this search." : "There are no pictures yet.";
   return counted({ q, specimen_id: accession, ids: number, picture }, nothing);
 }
 
@@ -63,4 +73,8 @@ async function purgeAll() {
 }
 
 export const deletedView = () =>
-  counted({ state: "deleted" }, "Deleted pictures can be restored from here.", action(".danger", "bin", "Purge all", purgeAll));
+  counted(
+    { state: "deleted" },
+    "Deleted pictures can be restored from here.",
+    action(".danger", "bin", "Purge all", purgeAll),
+  );

@@ -4,7 +4,11 @@ import { download } from "../core/api.js";
 import { button, h, showFile } from "../core/dom.js";
 import { display } from "../core/forms.js";
 
-const KINDS = { frame: "with the outline that was found", cutout: "cut out for the public", preview: "as it was taken" };
+const KINDS = {
+  frame: "with the outline that was found",
+  cutout: "cut out for the public",
+  preview: "as it was taken",
+};
 
 /** Of the reference or contribution at `path`. It is fetched once it comes into view. */
 export function privatePicture(path, kind, name) {
@@ -24,8 +28,15 @@ export function privatePicture(path, kind, name) {
 
 export function enlargeable(path, kind, name) {
   function enlarge() {
-    const pair = h("div.columns", {}, privatePicture(path, "frame", name), privatePicture(path, "cutout", name));
+    const pair = h(
+      "div.columns",
+      {},
+      privatePicture(path, "frame", name),
+      privatePicture(path, "cutout", name),
+    );
     display(name, [h("div.whole", {}, privatePicture(path, "preview", name)), pair]);
   }
-  return button(".zoom", "search", privatePicture(path, kind, name), enlarge, { "aria-label": `Enlarge ${name}` });
+  return button(".zoom", "search", privatePicture(path, kind, name), enlarge, {
+    "aria-label": `Enlarge ${name}`,
+  });
 }

@@ -10,7 +10,11 @@ import { refresh } from "../core/router.js";
 import { askDetails } from "./details.js";
 import { enlargeable, privatePicture } from "./private-pictures.js";
 
-const WITHHELD = { hidden: "Hidden from the public", doubtful: "In doubt, so not public", outdated: "Not public until it is made again" };
+const WITHHELD = {
+  hidden: "Hidden from the public",
+  doubtful: "In doubt, so not public",
+  outdated: "Not public until it is made again",
+};
 
 export const PURGE_WARNING = "Purging erases a picture and its details for good. It cannot be undone.";
 
@@ -41,12 +45,17 @@ export function referenceTile(reference, onchange) {
       title: "Relabel this picture",
       action: "Save",
       content: speciesField({ required: true, value: reference.species }),
-      submit: ({ species }) => change({ species }, "Relabelled.").then(() => void knownSpecies({ fresh: true })),
+      submit: ({ species }) =>
+        change({ species }, "Relabelled.").then(() => void knownSpecies({ fresh: true })),
     });
   }
 
   function publish() {
-    const caution = h("p.soft", {}, "Everyone will see it as it is here. Check that it shows no label and no person.");
+    const caution = h(
+      "p.soft",
+      {},
+      "Everyone will see it as it is here. Check that it shows no label and no person.",
+    );
     ask({
       title: "Publish this picture?",
       action: "Publish",
@@ -75,9 +84,19 @@ export function referenceTile(reference, onchange) {
   const remove = async () => follow(await call("DELETE", path), "Deleted.", restore);
 
   function draw() {
-    const { id, species, species_id: speciesId, specimen_id: accession, state, picture: shown, notices, problem } = reference;
+    const {
+      id,
+      species,
+      species_id: speciesId,
+      specimen_id: accession,
+      state,
+      picture: shown,
+      notices,
+      problem,
+    } = reference;
     const deleted = state === "deleted";
-    const offer = (label, work, tone = "") => action(`.quiet${tone}`, null, label, work, { "aria-label": `${label} ${name}` });
+    const offer = (label, work, tone = "") =>
+      action(`.quiet${tone}`, null, label, work, { "aria-label": `${label} ${name}` });
     const whileActive = () => [
       offer("Relabel", relabel),
       offer("Details", details),
@@ -95,7 +114,11 @@ export function referenceTile(reference, onchange) {
       !deleted && h("span.soft.small", {}, WITHHELD[shown]),
       notices.map((notice) => h("span.small", {}, notice)),
       problem && h("span.error.small", {}, `Not searched: ${problem}`),
-      h("span.actions", {}, deleted ? [offer("Restore", restore), offer("Purge", purge, ".danger")] : whileActive()),
+      h(
+        "span.actions",
+        {},
+        deleted ? [offer("Restore", restore), offer("Purge", purge, ".danger")] : whileActive(),
+      ),
     );
   }
 
@@ -104,4 +127,9 @@ export function referenceTile(reference, onchange) {
 }
 
 export const referenceList = (query, onchange) =>
-  paged(h("ul.tiles"), { path: "admin/references", query, name: "references", item: (one) => referenceTile(one, onchange) });
+  paged(h("ul.tiles"), {
+    path: "admin/references",
+    query,
+    name: "references",
+    item: (one) => referenceTile(one, onchange),
+  });

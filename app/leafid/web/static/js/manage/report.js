@@ -19,14 +19,23 @@ function tallyOf({ outcomes, left, stopped }) {
   const asked = done + unsent.length + left;
   const whileRunning = stopped ? "Stopping" : `${done} of ${asked}`;
   const state = left ? whileRunning : unsent.length ? "Stopped" : "Done";
-  const others = Object.entries(OUTCOMES).map(([name, [words]]) => outcomes[name].length && `${outcomes[name].length} ${words}`);
-  return { done, asked, state, parts: [`${count(outcomes.added.length, "picture")} added`, ...others.filter(Boolean)] };
+  const others = Object.entries(OUTCOMES).map(
+    ([name, [words]]) => outcomes[name].length && `${outcomes[name].length} ${words}`,
+  );
+  return {
+    done,
+    asked,
+    state,
+    parts: [`${count(outcomes.added.length, "picture")} added`, ...others.filter(Boolean)],
+  };
 }
 
 function fileList(batch, name, title) {
   const jobs = batch.outcomes[name];
-  const revive = (job) => button(".quiet", null, "Add it again", () => batch.add([Object.assign(job, { revive: true })]));
-  const row = (job) => h("li", {}, h("b", {}, job.path), job.why && `: ${job.why}`, name === "deleted" && revive(job));
+  const revive = (job) =>
+    button(".quiet", null, "Add it again", () => batch.add([Object.assign(job, { revive: true })]));
+  const row = (job) =>
+    h("li", {}, h("b", {}, job.path), job.why && `: ${job.why}`, name === "deleted" && revive(job));
   const list = h("ul.stack.tight.small.scrolls", { tabindex: 0, "aria-label": title }, jobs.map(row));
   return h("details", { open: true }, h("summary", {}, `${title}: ${jobs.length}`), list);
 }
@@ -35,7 +44,14 @@ export function batchReport() {
   const [tally, lists, notices] = [h("p"), h("div.stack.tight"), h("ul.stack.tight.small")];
   const progress = h("progress", { "aria-label": "Pictures sent" });
   const [stop, resume] = [h("button.quiet", {}, "Stop"), h("button.primary", {}, "Send the rest")];
-  const element = h("div.card.stack.tight", { hidden: true }, h("div.row.apart", {}, tally, stop, resume), progress, notices, lists);
+  const element = h(
+    "div.card.stack.tight",
+    { hidden: true },
+    h("div.row.apart", {}, tally, stop, resume),
+    progress,
+    notices,
+    lists,
+  );
   const told = new Set();
 
   /** The lists are drawn only at the end, since a batch may have thousands of files. */
@@ -49,7 +65,9 @@ export function batchReport() {
       if (!told.has(notice)) notices.append(h("li", {}, notice));
       told.add(notice);
     }
-    const listed = Object.entries(OUTCOMES).filter(([name, [, title]]) => title && batch.outcomes[name].length);
+    const listed = Object.entries(OUTCOMES).filter(
+      ([name, [, title]]) => title && batch.outcomes[name].length,
+    );
     show(lists, !batch.left && listed.map(([name, [, title]]) => fileList(batch, name, title)));
     element.hidden = false;
     return tally.textContent;

@@ -15,14 +15,22 @@ const OPINIONS = 3;
 function agreement({ opinion, species, species_id: claimed, suggested }) {
   if (!species) return null;
   if (opinion.results[0].species_id !== claimed) return h("span.chip.warn", {}, "Another species first");
-  return suggested ? h("span.chip", {}, "No check: the name was leafid's own guess") : h("span.chip.good", {}, "Same species first");
+  return suggested
+    ? h("span.chip", {}, "No check: the name was leafid's own guess")
+    : h("span.chip.good", {}, "Same species first");
 }
 
 function opinionView(contribution) {
   const { opinion } = contribution;
   if (!opinion?.results.length) return h("p.soft.small", {}, "leafid has nothing to compare it with.");
   const guess = (result) =>
-    h("li", {}, mounted(result.reference), h("span.latin", {}, result.species), h("b.score", {}, percent(result.score)));
+    h(
+      "li",
+      {},
+      mounted(result.reference),
+      h("span.latin", {}, result.species),
+      h("b.score", {}, percent(result.score)),
+    );
   const verdict = h("span.soft", {}, `leafid's opinion: ${verdictTitle(opinion.verdict).toLowerCase()}`);
   return h(
     "div.stack.tight",
@@ -32,7 +40,16 @@ function opinionView(contribution) {
   );
 }
 
-const claimView = ({ contributor, created_at: sent, species, known_species: known, author, licence, specimen_id: accession, note }) =>
+const claimView = ({
+  contributor,
+  created_at: sent,
+  species,
+  known_species: known,
+  author,
+  licence,
+  specimen_id: accession,
+  note,
+}) =>
   h(
     "div.stack.tight",
     {},
@@ -55,7 +72,11 @@ function card(contribution, ondecided) {
   const controls = h("div.row.decision");
 
   async function decide(decision, json) {
-    const { state, filed_as: filedAs, notices } = await call("POST", `${path}/${decision}`, { json }).catch((error) => {
+    const {
+      state,
+      filed_as: filedAs,
+      notices,
+    } = await call("POST", `${path}/${decision}`, { json }).catch((error) => {
       if (error.status === 409) refresh(); // it has been changed or decided elsewhere
       throw error;
     });
@@ -90,11 +111,19 @@ function card(contribution, ondecided) {
   show(
     controls,
     contribution.species
-      ? [action(".primary", "check", "Accept", () => decide("accept", seen)), button("", null, "Correct", correct)]
+      ? [
+          action(".primary", "check", "Accept", () => decide("accept", seen)),
+          button("", null, "Correct", correct),
+        ]
       : button(".primary", "tag", "Name it", correct),
     button(".quiet.danger", null, "Reject", reject),
   );
-  return h("li.card.contribution", {}, photo, h("div.stack", {}, claimView(contribution), opinionView(contribution), controls));
+  return h(
+    "li.card.contribution",
+    {},
+    photo,
+    h("div.stack", {}, claimView(contribution), opinionView(contribution), controls),
+  );
 }
 
 /** `oncount` is told how many are still waiting. */

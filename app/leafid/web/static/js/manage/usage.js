@@ -6,7 +6,11 @@ import { facts, h } from "../core/dom.js";
 import { day, quantity, readable } from "../core/format.js";
 import { route, withQuery } from "../core/router.js";
 
-const PERIODS = new Map([[7, "7 days"], [30, "30 days"], [365, "A year"]]);
+const PERIODS = new Map([
+  [7, "7 days"],
+  [30, "30 days"],
+  [365, "A year"],
+]);
 const USUAL_DAYS = 30;
 const VERDICTS = { match: "Named", uncertain: "Not sure", unknown: "Not in the library" };
 const REFUSALS = {
@@ -15,7 +19,8 @@ const REFUSALS = {
   busy: "The server was busy",
   invalid_input: "A faulty request",
 };
-const KEPT = "These are counts of requests: adding a photo or cropping it asks again. No photo, position or address is kept.";
+const KEPT =
+  "These are counts of requests: adding a photo or cropping it asks again. No photo, position or address is kept.";
 
 const dayName = (date) => day(`${date}T00:00`); // without a time it would be read as UTC
 
@@ -45,10 +50,25 @@ function summary(counts) {
 }
 
 function byDay(days, period) {
-  const link = (date) => h("a", { href: withQuery("#/manage/usage", { days: period, day: date }) }, dayName(date));
-  const row = (one) => h("tr", {}, h("th", { scope: "row" }, link(one.day)), endings(one).map(([, n]) => h("td", {}, n)));
+  const link = (date) =>
+    h("a", { href: withQuery("#/manage/usage", { days: period, day: date }) }, dayName(date));
+  const row = (one) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, link(one.day)),
+      endings(one).map(([, n]) => h("td", {}, n)),
+    );
   const titles = ["Day", ...endings(days[0]).map(([title]) => title)];
-  const head = h("thead", {}, h("tr", {}, titles.map((title) => h("th", { scope: "col" }, title))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      titles.map((title) => h("th", { scope: "col" }, title)),
+    ),
+  );
   return h("div.card", {}, h("table.small", { "aria-label": "By day" }, head, h("tbody", {}, days.map(row))));
 }
 
@@ -58,11 +78,20 @@ export async function usageView() {
   const { total, days } = await get(`admin/usage?days=${period}`);
   const chosen = days.find((one) => one.day === query.day);
   const periodLink = ([length, label]) =>
-    h("a.button.quiet", { href: `#/manage/usage?days=${length}`, "aria-current": length === period && !chosen && "true" }, label);
+    h(
+      "a.button.quiet",
+      { href: `#/manage/usage?days=${length}`, "aria-current": length === period && !chosen && "true" },
+      label,
+    );
   return h(
     "div.stack",
     {},
-    h("div.row.apart", {}, h("h2", {}, chosen ? dayName(chosen.day) : `The last ${period} days`), h("div.row", {}, [...PERIODS].map(periodLink))),
+    h(
+      "div.row.apart",
+      {},
+      h("h2", {}, chosen ? dayName(chosen.day) : `The last ${period} days`),
+      h("div.row", {}, [...PERIODS].map(periodLink)),
+    ),
     summary(chosen ?? total),
     days.length > 0 && byDay(days, period),
     h("p.soft.small", {}, KEPT),

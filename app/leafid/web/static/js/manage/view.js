@@ -39,9 +39,14 @@ export async function manageView(asked) {
     ["garden", ["Garden", gardenView]],
   ]);
   const open = tabs.has(asked) ? asked : "add";
-  const [view, queue] = await Promise.all([tabs.get(open)[1](), get("admin/contributions?limit=1"), loadSpecies()]);
+  const [view, queue] = await Promise.all([
+    tabs.get(open)[1](),
+    get("admin/contributions?limit=1"),
+    loadSpecies(),
+  ]);
   showCount(queue.total);
-  const link = ([name, [label]]) => h("a", { href: `#/manage/${name}`, "aria-current": name === open && "page" }, label);
+  const link = ([name, [label]]) =>
+    h("a", { href: `#/manage/${name}`, "aria-current": name === open && "page" }, label);
   return h(
     "section.stack",
     {},

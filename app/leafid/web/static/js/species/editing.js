@@ -10,7 +10,11 @@ import { askMerge } from "./merging.js";
 const MAX_DESCRIPTION = 5000;
 const LISTS = ["common_names", "synonyms"];
 
-const linesOf = (text) => (text ?? "").split(/\r?\n/).map((line) => line.trim()).filter(Boolean);
+const linesOf = (text) =>
+  (text ?? "")
+    .split(/\r?\n/)
+    .map((line) => line.trim())
+    .filter(Boolean);
 
 /** `touched` names the fields that undoing puts back. */
 async function change(species, changes, message, touched = Object.keys(changes)) {
@@ -32,10 +36,18 @@ function edit(species) {
     action: "Save",
     content: [
       longField("Description", own("description", { maxlength: MAX_DESCRIPTION, rows: 4 })),
-      field("Where it grows", own("where_it_grows", { maxlength: MAX_TEXT }), "Everyone sees this. Leave out the place of a rare plant."),
+      field(
+        "Where it grows",
+        own("where_it_grows", { maxlength: MAX_TEXT }),
+        "Everyone sees this. Leave out the place of a rare plant.",
+      ),
       field("Link", own("link", { type: "url", maxlength: MAX_TEXT, placeholder: "https://" })),
       longField("Common names", own("common_names", { rows: 2 }), "One on each line."),
-      longField("Synonyms", own("synonyms", { rows: 2 }), "One on each line. Pictures added under a synonym are filed here."),
+      longField(
+        "Synonyms",
+        own("synonyms", { rows: 2 }),
+        "One on each line. Pictures added under a synonym are filed here.",
+      ),
       h("div.columns", {}, field("Family", own("family")), field("GBIF key", own("gbif_key"))),
     ],
     submit(values) {
@@ -47,19 +59,35 @@ function edit(species) {
 }
 
 function rename(species) {
-  const authorship = field("Authorship", { name: "authorship", value: species.authorship, autocomplete: "off" });
+  const authorship = field("Authorship", {
+    name: "authorship",
+    value: species.authorship,
+    autocomplete: "off",
+  });
   const oninput = () => (authorship.control.value = ""); // another name has another author
   ask({
     title: `Rename ${species.name}?`,
     action: "Rename",
     content: [
       h("p.soft", {}, "All its pictures take the new name, and the old one stays as a synonym."),
-      field("Name", { name: "name", value: species.name, required: true, maxlength: 300, autocomplete: "off", oninput }),
+      field("Name", {
+        name: "name",
+        value: species.name,
+        required: true,
+        maxlength: 300,
+        autocomplete: "off",
+        oninput,
+      }),
       authorship,
     ],
     submit({ name, authorship: typed }) {
-      const changes = name === species.name ? { authorship: typed || null } : { name, ...(typed && { authorship: typed }) };
-      return change(species, changes, (renamed) => `Renamed to ${renamed.name}.`, ["name", "authorship", "synonyms"]);
+      const changes =
+        name === species.name ? { authorship: typed || null } : { name, ...(typed && { authorship: typed }) };
+      return change(species, changes, (renamed) => `Renamed to ${renamed.name}.`, [
+        "name",
+        "authorship",
+        "synonyms",
+      ]);
     },
   });
 }

@@ -53,11 +53,17 @@ export function searchable(all, { title, list, item }) {
     show(list, found.slice(0, limit).map(item));
     more.hidden = found.length <= limit;
     const whole = count(all.length, "species", "species");
-    tally.textContent = found.length === all.length ? `${whole} in this library` : `${found.length || "None"} of ${whole}`;
+    tally.textContent =
+      found.length === all.length ? `${whole} in this library` : `${found.length || "None"} of ${whole}`;
   }
 
   filter();
-  const header = h("header.row.apart", {}, h("div.stack.tight", {}, title, tally), h("div.search", {}, icon("search"), search));
+  const header = h(
+    "header.row.apart",
+    {},
+    h("div.stack.tight", {}, title, tally),
+    h("div.search", {}, icon("search"), search),
+  );
   return h("section.stack", { onclick: () => (lastSearch = location.hash) }, header, list, more);
 }
 

@@ -23,7 +23,11 @@ export async function askMerge({ id, name, references }) {
     title: `Merge ${name} into another species?`,
     action: "Merge",
     content: [
-      h("p.soft", {}, `The species that stays gets ${count(references, "picture")}, and ${name} as a synonym. This can be undone.`),
+      h(
+        "p.soft",
+        {},
+        `The species that stays gets ${count(references, "picture")}, and ${name} as a synonym. This can be undone.`,
+      ),
       choiceField("The species that stays", { name: "into", required: true }, choices),
     ],
     async submit({ into }) {
@@ -38,8 +42,21 @@ export async function askMerge({ id, name, references }) {
 export function mergeList(merges, all = []) {
   function row({ id, name, into }) {
     const stays = all.find((species) => species.id === into);
-    const words = h("span", {}, h("span.latin", {}, name), " was merged", stays && [" into ", speciesLink(into, stays.name)]);
-    return h("li.entry", {}, words, action(".quiet", null, "Undo the merge", () => unmerge(id), { "aria-label": `Undo the merge of ${name}` }));
+    const words = h(
+      "span",
+      {},
+      h("span.latin", {}, name),
+      " was merged",
+      stays && [" into ", speciesLink(into, stays.name)],
+    );
+    return h(
+      "li.entry",
+      {},
+      words,
+      action(".quiet", null, "Undo the merge", () => unmerge(id), {
+        "aria-label": `Undo the merge of ${name}`,
+      }),
+    );
   }
   return merges.length > 0 && h("ul.card.entries", { "aria-label": "Merges" }, merges.map(row));
 }

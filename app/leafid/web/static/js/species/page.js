@@ -17,7 +17,12 @@ import { loadMerges, mergeList } from "./merging.js";
 const outside = (href, label) => h("a.small", { href, target: "_blank", rel: "noreferrer" }, label);
 
 const about = (species) => [
-  h("h1", {}, h("span.latin", {}, species.name), species.authorship && [" ", h("small.soft", {}, species.authorship)]),
+  h(
+    "h1",
+    {},
+    h("span.latin", {}, species.name),
+    species.authorship && [" ", h("small.soft", {}, species.authorship)],
+  ),
   species.common_names.length > 0 && h("p.lead", {}, species.common_names.join(", ")),
   species.synonyms.length > 0 && h("p.soft.small", {}, `Also known as ${species.synonyms.join(", ")}`),
   h(
@@ -43,7 +48,12 @@ async function curatorView(id) {
     const species = await get(path);
     show(header, about(species), speciesControls(species), !species.references && unlisted);
   }
-  const [{ element }, merges] = await Promise.all([referenceList({ species_id: id }, update), loadMerges(), update(), loadSpecies()]);
+  const [{ element }, merges] = await Promise.all([
+    referenceList({ species_id: id }, update),
+    loadMerges(),
+    update(),
+    loadSpecies(),
+  ]);
   return frame(header, mergeList(merges.filter(({ into }) => String(into) === id)), element);
 }
 
@@ -58,7 +68,9 @@ async function visitorView(id) {
   const alt = `A leaf of ${species.name}`;
   function item(picture) {
     const enlarge = () => display(h("span.latin", {}, species.name), credited(picture, alt), { wide: false });
-    const zoom = button(".zoom", "search", mounted(picture, alt), enlarge, { "aria-label": `Enlarge: ${alt}` });
+    const zoom = button(".zoom", "search", mounted(picture, alt), enlarge, {
+      "aria-label": `Enlarge: ${alt}`,
+    });
     return h("li.tile", {}, zoom, h("span.soft.small", {}, picture.credit));
   }
   const list = h("ul.tiles.large");
