@@ -1,9 +1,10 @@
-// Keeps the page, and the public pictures that were seen, for when there is no signal. It touches no other request.
-// The server puts two constants before this: FILES, the page's files with their hashes, and their VERSION.
+// Keeps the page, and the public pictures that were seen, for when there is no signal. It touches no other
+// request. The server puts two constants before this: FILES, the page's files with their hashes, and their
+// VERSION.
 
 const PAGES = `leafid-page ${registration.scope} `;
 const PAGE = PAGES + VERSION;
-const SEEN = "leafid-seen"; // the page makes and removes this cache: see device/seen.js
+const SEEN = "leafid-seen"; // the page makes and removes this cache: see core/seen.js
 const PICTURE = /^references\/\d+\/picture$/;
 const MOST_PICTURES = 2000;
 const PATIENCE_MS = 3000;

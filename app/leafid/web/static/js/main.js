@@ -1,14 +1,14 @@
 // Starts the page, and chooses the view for an address.
 
+import { joinView } from "./account/joining.js";
+import { watchKey } from "./account/leaving.js";
 import { caller, checkCaller, isLockedOut, mayKeepAnswers, signInView } from "./core/access.js";
 import { PATIENCE_MS } from "./core/api.js";
 import { button, h } from "./core/dom.js";
 import { loadGarden } from "./core/garden.js";
-import { joinView } from "./core/joining.js";
-import { watchKey } from "./core/leaving.js";
 import { refresh, startRouter } from "./core/router.js";
+import { forgetSeen } from "./core/seen.js";
 import { installWorker } from "./device/install.js";
-import { forgetSeen } from "./device/seen.js";
 import { countWaiting, keepSending } from "./device/sending.js";
 import { ownPhotosView } from "./device/view.js";
 import { leafView } from "./identify/view.js";
@@ -76,7 +76,8 @@ for (const name of ["dragover", "drop"]) {
 }
 installWorker();
 showWaiting();
-await checkCaller({ patienceMs: PATIENCE_MS.brief }).catch(loadGarden); // without a signal, go on with what was seen
+// Without a signal, go on with what was seen.
+await checkCaller({ patienceMs: PATIENCE_MS.brief }).catch(loadGarden);
 watchKey();
 keepSending();
 startRouter(chooseView);

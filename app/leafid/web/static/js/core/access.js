@@ -37,10 +37,13 @@ const whoami = async (key, options) => ({ key, ...(await get("whoami", { key, ..
 
 export async function checkCaller(options) {
   const key = storedKey();
-  const found = await whoami(key, options).catch((error) =>
-    error.status === 401 && key ? null : Promise.reject(error),
-  );
-  return found && key === storedKey() ? setCaller(found) : checkCaller(options); // the key went or changed meanwhile
+  try {
+    const found = await whoami(key, options);
+    if (key === storedKey()) return setCaller(found);
+  } catch (error) {
+    if (key === storedKey()) throw error;
+  }
+  return checkCaller(options); // the key was revoked or replaced meanwhile
 }
 
 /** Whose key this is. It may be given as an invitation's link. */

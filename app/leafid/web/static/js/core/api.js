@@ -72,8 +72,8 @@ async function bodyOf({ status, response }, { asFile }) {
 }
 
 /**
- * Gives `{status, body}`, or throws a `RequestError`, or the `signal`'s reason. The options are `json` or `form`,
- * `signal`, `onprogress(share)`, `patienceMs`, `asFile`, and a `key` other than the stored one.
+ * Gives `{status, body}`, or throws a `RequestError`, or the `signal`'s reason. The options are `json` or
+ * `form`, `signal`, `onprogress(share)`, `patienceMs`, `asFile`, and a `key` other than the stored one.
  */
 export async function send(method, path, { key = storedKey(), ...options } = {}) {
   try {

@@ -1,7 +1,7 @@
 // The library's species, and the pieces that show one.
 
-import { getOrSeen } from "../device/seen.js";
 import { field, h, icon, show } from "./dom.js";
+import { getOrSeen } from "./seen.js";
 
 let latest = null;
 
@@ -32,6 +32,8 @@ export const speciesField = (attributes, hint) =>
     },
     hint,
   );
+
+export const latin = (name) => h("span.latin", {}, name);
 
 export const speciesLink = (id, name) => h("a.latin", { href: `#/species/${id}` }, name);
 

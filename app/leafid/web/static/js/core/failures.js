@@ -1,4 +1,5 @@
-// Why a request failed, in words for whoever uses the page. The service's own words are also meant for programmers.
+// Why a request failed, in words for whoever uses the page. The service's own words are also meant for
+// programmers.
 
 const UNREACHED = {
   offline: "The library cannot be reached. Check your connection.",

@@ -1,5 +1,5 @@
-// Files from the user: by a chooser, a paste, or a drop that may hold folders. Each comes as `{file, folder}`,
-// where `folder` is its path from the chosen folder on. And files for the user.
+// Files from the user: by a chooser, a paste, or a drop that may hold folders. Each comes as `{file,
+// folder}`, where `folder` is its path from the chosen folder on. And files for the user.
 
 import { download } from "./api.js";
 import { button, h } from "./dom.js";

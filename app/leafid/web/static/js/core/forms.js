@@ -9,7 +9,8 @@ export const MAX_TEXT = 1000;
 /** A button that does its work once, however often it is clicked meanwhile. A failure becomes a toast. */
 export function action(selector, iconName, label, work, attributes) {
   async function onclick({ detail: clicks }) {
-    if (clicks > 1 || element.ariaDisabled) return; // the first click may have put this button under the pointer
+    // The first click may have put this button under the pointer.
+    if (clicks > 1 || element.ariaDisabled) return;
     element.ariaDisabled = "true";
     await Promise.resolve(work()).catch(toastError);
     element.ariaDisabled = null;

@@ -1,7 +1,7 @@
 // The garden's own name and tagline, at the top of every view.
 
-import { getOrSeen } from "../device/seen.js";
 import { retitle } from "./router.js";
+import { getOrSeen } from "./seen.js";
 
 export function showGarden({ name, tagline }) {
   document.querySelector(".brand span").textContent = name ?? "leafid";

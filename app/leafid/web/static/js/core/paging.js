@@ -7,7 +7,10 @@ import { route, setQuery, withQuery } from "./router.js";
 
 const PAGE = 48;
 
-/** `path` answers `{[name]: [...], total, next}`, and `item` makes an element of each. Resolves once `list` is filled. */
+/**
+ * `path` answers `{[name]: [...], total, next}`, and `item` makes an element of each. Resolves once `list` is
+ * filled.
+ */
 export async function paged(list, { path, query, name, item, read = get }) {
   const wanted = Number(route().query.shown) || PAGE;
   let [after, loaded] = [null, 0];

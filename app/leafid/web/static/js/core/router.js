@@ -1,4 +1,5 @@
-// The address after "#" says what is on show: `#/section/detail?query`. Its history entry keeps the scroll position.
+// The address after "#" says what is on show: `#/section/detail?query`. Its history entry keeps the scroll
+// position.
 
 import { show } from "./dom.js";
 import { closeDialogs } from "./forms.js";

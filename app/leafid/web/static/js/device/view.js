@@ -1,12 +1,13 @@
 // "My photos": the leaves and the contributions on this device, and what became of those that were sent.
 
+import { signOutButton } from "../account/leaving.js";
 import { caller, keyFields, may, signIn } from "../core/access.js";
 import { isOffline } from "../core/api.js";
+import { latin } from "../core/catalogue.js";
 import { button, h, icon, show } from "../core/dom.js";
 import { ifUnreached } from "../core/failures.js";
 import { day } from "../core/format.js";
 import { action, ask } from "../core/forms.js";
-import { signOutButton } from "../core/leaving.js";
 import { paged } from "../core/paging.js";
 import { refresh } from "../core/router.js";
 import { CAUTION, headline } from "../identify/answer.js";
@@ -22,7 +23,7 @@ const STATES = {
   rejected: [".bad", "Rejected"],
 };
 
-const claimOf = (species) => (species ? h("span.latin", {}, species) : "Species not known");
+const claimOf = (species) => (species ? latin(species) : "Species not known");
 
 const entry = (picture, lines, control) =>
   h("li.entry", {}, picture && h("span.thumb", {}, picture), h("div.stack.tight", {}, lines), control);
@@ -73,7 +74,7 @@ function sentEntry({
 }) {
   const [tone, words] = STATES[state];
   const filed = filedAs
-    ? ["In the library as ", h("span.latin", {}, filedAs)]
+    ? ["In the library as ", latin(filedAs)]
     : "It has since been removed from the library.";
   const lines = [
     h("b", {}, claimOf(species)),

@@ -1,10 +1,11 @@
-// The service's answer in plain words: the verdict, the ranking, and what went wrong.
+// The service's answer in plain words: the verdict, what to do next, and what went wrong.
 
-import { alsoKnown, mounted } from "../core/catalogue.js";
+import { alsoKnown, latin } from "../core/catalogue.js";
 import { button, h, icon } from "../core/dom.js";
 import { RequestError } from "../core/failures.js";
-import { duration, percent } from "../core/format.js";
+import { percent } from "../core/format.js";
 import { withQuery } from "../core/router.js";
+import { ranking, workings } from "./ranking.js";
 import { tips } from "./welcome.js";
 
 export const CAUTION = "leafid can be wrong. Never eat a plant on its word.";
@@ -14,8 +15,7 @@ const VERDICTS = {
   uncertain: {
     icon: "question",
     title: "Not sure",
-    advice:
-      "Compare your leaf with the pictures below. A photo of another leaf from the same plant often settles it.",
+    advice: "Compare your leaf with the pictures below. Another leaf of the same plant often settles it.",
   },
   unknown: {
     icon: "close",
@@ -25,12 +25,8 @@ const VERDICTS = {
 };
 const MIN_PERHAPS_SCORE = 0.25;
 const PHOTO_FAULTS = { no_leaf: "No leaf found", unreadable_image: "That file is not a readable picture" };
-const LOCATIONS = { nearby: "Recorded nearby", elsewhere: "Not recorded nearby" };
-const LOOKS = { shape: "shape", texture: "texture", combined: "overall look" };
 
 export const verdictTitle = (verdict) => VERDICTS[verdict].title;
-
-const latin = (name) => h("span.latin", {}, name);
 
 const banner = (kind, iconName, ...content) =>
   h(`div.verdict.${kind}`, {}, h("span.badge", {}, icon(iconName)), h("div.stack.tight", {}, content));
@@ -68,83 +64,6 @@ function verdictBanner(answer, nextSteps) {
   );
 }
 
-function whereabouts(result) {
-  const words = LOCATIONS[result.location?.records];
-  if (!words) return null;
-  const moved = percent(result.visual_score) !== percent(result.score);
-  return h(
-    "span.row.small.soft",
-    {},
-    h(result.location.records === "nearby" ? "span.chip.good" : "span.chip", {}, icon("pin"), words),
-    moved && `${percent(result.visual_score)} from the photo alone`,
-  );
-}
-
-function chance(name, score, detail) {
-  const bar = h("span");
-  bar.style.width = `${100 * score}%`;
-  return [
-    h("span.line", {}, name, h("b.score", {}, percent(score))),
-    h("span.soft.small", {}, detail),
-    h("span.bar", {}, bar),
-  ];
-}
-
-function candidate(result, oncompare) {
-  const picture = mounted(result.reference);
-  const enlarge = { "aria-label": `Compare with ${result.species}` };
-  return h(
-    "li.candidate",
-    {},
-    result.reference.url ? button(".zoom", "search", picture, () => oncompare(result), enlarge) : picture,
-    h(
-      "a.about",
-      { href: `#/species/${result.species_id}` },
-      chance(latin(result.species), result.score, alsoKnown(result)),
-      whereabouts(result),
-    ),
-  );
-}
-
-/** "None of these" takes its place among the species, by its chance. */
-function ranking({ results, unknown, verdict }, oncompare) {
-  const rows = results.map((result) => candidate(result, oncompare));
-  const about = h("span.about", {}, chance("None of these", unknown, "A species that this library lacks"));
-  const none = h("li.candidate.none", {}, h("span.mount", {}, icon("question")), about);
-  if (verdict !== "match") rows.splice(results.filter(({ score }) => score > unknown).length, 0, none);
-  return h("ol.ranking.card", { "aria-label": "Ranking" }, rows);
-}
-
-function workings(answer, waitedMs) {
-  const { total, ...stages } = answer.timing_ms;
-  const alike = Object.entries(answer.results[0].similarities ?? {});
-  return h(
-    "details.workings",
-    {},
-    h("summary", {}, `Identified in ${duration(total)}`),
-    h(
-      "div.stack.tight.soft.small",
-      {},
-      h("p", {}, "A percentage is the estimated chance that the species is right."),
-      h("p", {}, `The chance that it is none of this library: ${percent(answer.unknown)}.`),
-      alike.length > 0 &&
-        h(
-          "p",
-          {},
-          `Similarity to the best reference: ${alike.map(([k, v]) => `${LOOKS[k] ?? k} ${v.toFixed(2)}`).join(", ")}.`,
-        ),
-      h(
-        "p",
-        {},
-        `Method ${answer.method}: ${Object.entries(stages)
-          .map(([k, ms]) => `${k} ${duration(ms)}`)
-          .join(", ")}.`,
-      ),
-      h("p", {}, `With the upload it took ${duration(waitedMs)}.`),
-    ),
-  );
-}
-
 function photoRemark({ index, error, leaves }, photos, oncrop) {
   const which = photos.length > 1 ? `Photo ${index + 1}` : "The photo";
   if (error) return `${which} was not used. ${new RequestError(error).message}`;
@@ -177,7 +96,7 @@ export const spoken = (answer) =>
 function keptNote({ waiting, kept }) {
   if (!waiting) return null;
   if (!kept) return "This device has no room to keep the photo, so leave this page open.";
-  return "Your photo is kept on this device. It is sent as soon as the library answers while this page is open.";
+  return "Your photo is kept on this device. It is sent once the library answers, if this page is open.";
 }
 
 /** `leaf` has a `failure`, or has been `waiting` since an earlier visit. */

@@ -3,7 +3,7 @@
 import { credited, speciesLink } from "../core/catalogue.js";
 import { h, showFile, svg } from "../core/dom.js";
 import { display } from "../core/forms.js";
-import { getOrSeen } from "../device/seen.js";
+import { getOrSeen } from "../core/seen.js";
 
 const MOST_PICTURES = 12;
 const MARGIN = 0.06; // of the leaf's longer side
@@ -49,5 +49,6 @@ export function compare(photo, seen, result, caution) {
   const isFirst = ({ url }) => url.split("?")[0] === result.reference.url.split("?")[0];
   const addOthers = ({ references }) =>
     strip.append(...references.filter((one) => !isFirst(one)).map(picture));
-  getOrSeen(`species/${result.species_id}/references?limit=${MOST_PICTURES}`).then(addOthers, () => {}); // one will do
+  // One will do.
+  getOrSeen(`species/${result.species_id}/references?limit=${MOST_PICTURES}`).then(addOthers, () => {});
 }

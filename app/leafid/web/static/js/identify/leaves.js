@@ -1,5 +1,5 @@
-// A leaf: the photos of one plant, and the service's answer to them. It is kept on the device, so that it outlasts
-// Back and a reload, and can wait for a signal.
+// A leaf: the photos of one plant, and the service's answer to them. It is kept on the device, so that it
+// outlasts Back and a reload, and can wait for a signal.
 
 import { mayKeepAnswers } from "../core/access.js";
 import { call, PATIENCE_MS } from "../core/api.js";
@@ -13,6 +13,9 @@ const MOST_KEPT = 20;
 const opened = new Map();
 
 export const leafAddress = (id) => `#/leaf/${id}`;
+
+/** Such a file is sent as it is, and the answer says what is wrong with it. */
+const ignoreUnreadable = (error) => (error.status === 422 ? {} : Promise.reject(error));
 
 class Leaf {
   photos = [];
@@ -85,8 +88,7 @@ class Leaf {
   async #send(options) {
     const { photos } = this;
     for (const photo of photos.filter(({ small }) => !small)) {
-      const leftToIdentify = (error) => (error.status === 422 ? {} : Promise.reject(error)); // which says what is wrong
-      Object.assign(photo, await converted(photo, options).catch(leftToIdentify));
+      Object.assign(photo, await converted(photo, options).catch(ignoreUnreadable));
     }
     const position = this.devicePosition ?? photos.find((photo) => photo.position)?.position;
     const form = {

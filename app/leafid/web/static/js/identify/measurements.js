@@ -1,4 +1,5 @@
-// The measurements of one photo. They are taken from the original file, which has the fine teeth and the scale.
+// The measurements of one photo. They are taken from the original file, which has the fine teeth and the
+// scale.
 
 import { call, get, PATIENCE_MS } from "../core/api.js";
 import { button, facts, h, show } from "../core/dom.js";

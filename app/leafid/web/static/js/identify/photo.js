@@ -1,5 +1,5 @@
-// A chosen file, made ready to show and to send: `{file, position, small, size, smallSize, crop}`.
-// `small` is a copy that the browser can show. `crop` is `[left, top, right, bottom]` in fractions of the photo.
+// A chosen file, made ready to show and to send: `{file, position, small, size, smallSize, crop}`. `small` is
+// a copy that the browser can show. `crop` is `[left, top, right, bottom]` in fractions of the photo.
 
 import { call } from "../core/api.js";
 import { h, icon, showFile } from "../core/dom.js";
@@ -29,7 +29,9 @@ async function smallCopy(file) {
   return { small, size, smallSize };
 }
 
-/** What the browser cannot decode, often HEIC and TIFF, has no `small` until the service has `converted` it. */
+/**
+ * What the browser cannot decode, often HEIC and TIFF, has no `small` until the service has `converted` it.
+ */
 export const preparePhoto = async (file) => ({
   file,
   position: await positionOf(file),

@@ -48,7 +48,8 @@ function pointPicker(earlier) {
       place(at, start);
       return (point) => place(at, point);
     }
-    const grip = points[held].map((share, axis) => share - start[axis]); // so that a finger need not hide the point
+    // So that a finger need not hide the point.
+    const grip = points[held].map((share, axis) => share - start[axis]);
     return (point) => place(held, point, grip);
   });
   draw();

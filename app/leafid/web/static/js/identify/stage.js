@@ -10,7 +10,10 @@ export const clamp = (value, low = 0, high = 1) => Math.min(high, Math.max(low, 
 export const insetOf = ([left, top, right, bottom]) =>
   [top, 1 - right, 1 - bottom, left].map((side) => `${100 * side}%`).join(" ");
 
-/** `ondrag(start, target)` is called on a press, and returns what follows the pointer. Points are in fractions. */
+/**
+ * `ondrag(start, target)` is called on a press, and returns what follows the pointer. Points are in
+ * fractions.
+ */
 export function followDrags(layer, ondrag) {
   let follow = null;
   function pointOf(event) {

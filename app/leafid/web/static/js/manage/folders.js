@@ -1,6 +1,8 @@
-// From chosen files to jobs: which are pictures, and under which names. The curator confirms a folder's names.
+// From chosen files to jobs: which are pictures, and under which names. The curator confirms a folder's
+// names.
 
 import { call } from "../core/api.js";
+import { latin } from "../core/catalogue.js";
 import { choiceField, facts, h, show } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { ask } from "../core/forms.js";
@@ -24,9 +26,7 @@ function sortOut(chosen) {
 function summary(jobs, skipped) {
   const counts = new Map();
   for (const { species } of jobs) counts.set(species, (counts.get(species) ?? 0) + 1);
-  const rows = [...counts]
-    .sort(([a], [b]) => a.localeCompare(b))
-    .map(([species, n]) => [h("span.latin", {}, species), n]);
+  const rows = [...counts].sort(([a], [b]) => a.localeCompare(b)).map(([species, n]) => [latin(species), n]);
   const table = skipped.find(({ path }) => TABLE_NAME.test(path));
   return [
     h("div.scrolls", { tabindex: 0, role: "group", "aria-label": "Species" }, facts("dl.ledger", rows)),

@@ -34,7 +34,7 @@ function showInvitation({ name, key, url, qr_code: qrCode }) {
     h(
       "p.soft.small",
       {},
-      "Let them scan the code, or send them the link. Whoever has either can use the key. They cannot be shown again.",
+      "Show them the code, or send the link. Either gives anyone the key, and is shown only this once.",
     ),
     local &&
       h(

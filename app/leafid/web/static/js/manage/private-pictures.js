@@ -1,4 +1,5 @@
-// Pictures that only a curator may see. An `<img>` cannot send the key, so they are fetched, and nothing caches them.
+// Pictures that only a curator may see. An `<img>` cannot send the key, so they are fetched, and nothing
+// caches them.
 
 import { download } from "../core/api.js";
 import { button, h, showFile } from "../core/dom.js";

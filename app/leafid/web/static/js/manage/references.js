@@ -1,4 +1,5 @@
-// A curator's tile of a reference, with all that can be done to it. It always shows the service's last answer.
+// A curator's tile of a reference, with all that can be done to it. It always shows the service's last
+// answer.
 
 import { call } from "../core/api.js";
 import { knownSpecies, speciesField, speciesLink } from "../core/catalogue.js";
@@ -31,7 +32,8 @@ export function referenceTile(reference, onchange) {
     if (!tile.isConnected) return refresh(); // undone from another view
     draw();
     onchange?.()?.catch(toastError);
-    setTimeout(() => tile.querySelector(".actions button").focus({ preventScroll: true })); // after a dialog has closed
+    // After a dialog has closed.
+    setTimeout(() => tile.querySelector(".actions button").focus({ preventScroll: true }));
   }
 
   async function change(json, message) {

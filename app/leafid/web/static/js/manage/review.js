@@ -1,7 +1,7 @@
 // The queue of contributions: the claim beside the service's own opinion.
 
 import { call } from "../core/api.js";
-import { mounted, speciesField } from "../core/catalogue.js";
+import { latin, mounted, speciesField } from "../core/catalogue.js";
 import { button, facts, h, icon, longField, show } from "../core/dom.js";
 import { day, percent } from "../core/format.js";
 import { action, ask, MAX_TEXT } from "../core/forms.js";
@@ -24,13 +24,7 @@ function opinionView(contribution) {
   const { opinion } = contribution;
   if (!opinion?.results.length) return h("p.soft.small", {}, "leafid has nothing to compare it with.");
   const guess = (result) =>
-    h(
-      "li",
-      {},
-      mounted(result.reference),
-      h("span.latin", {}, result.species),
-      h("b.score", {}, percent(result.score)),
-    );
+    h("li", {}, mounted(result.reference), latin(result.species), h("b.score", {}, percent(result.score)));
   const verdict = h("span.soft", {}, `leafid's opinion: ${verdictTitle(opinion.verdict).toLowerCase()}`);
   return h(
     "div.stack.tight",

@@ -19,8 +19,7 @@ const REFUSALS = {
   busy: "The server was busy",
   invalid_input: "A faulty request",
 };
-const KEPT =
-  "These are counts of requests: adding a photo or cropping it asks again. No photo, position or address is kept.";
+const KEPT = "Adding or cropping a photo counts as another request. No photo, position or address is kept.";
 
 const dayName = (date) => day(`${date}T00:00`); // without a time it would be read as UTC
 

@@ -1,10 +1,10 @@
 // The curator's section: signing in, and its tabs.
 
+import { signOutButton } from "../account/leaving.js";
 import { caller, checkCaller, may, signInView } from "../core/access.js";
 import { get } from "../core/api.js";
 import { loadSpecies } from "../core/catalogue.js";
 import { h } from "../core/dom.js";
-import { signOutButton } from "../core/leaving.js";
 import { addingView } from "./adding.js";
 import { gardenView } from "./garden.js";
 import { keysView } from "./keys.js";

@@ -1,6 +1,6 @@
 // Browsing and searching species.
 
-import { alsoKnown, loadSpecies, mounted } from "../core/catalogue.js";
+import { alsoKnown, latin, loadSpecies, mounted } from "../core/catalogue.js";
 import { button, h, icon, show } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { route, setQuery } from "../core/router.js";
@@ -23,7 +23,7 @@ const tile = (species) =>
       "a.tile",
       { href: `#/species/${species.id}` },
       mounted(species.picture),
-      h("span.latin", {}, species.name),
+      latin(species.name),
       h("span.soft.small", {}, alsoKnown(species) || count(species.references, "leaf", "leaves")),
     ),
   );

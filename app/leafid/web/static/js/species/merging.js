@@ -1,7 +1,7 @@
 // Merging one species into another, and undoing that, however much later.
 
 import { call, get } from "../core/api.js";
-import { speciesLink } from "../core/catalogue.js";
+import { latin, speciesLink } from "../core/catalogue.js";
 import { choiceField, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { action, ask } from "../core/forms.js";
@@ -26,7 +26,8 @@ export async function askMerge({ id, name, references }) {
       h(
         "p.soft",
         {},
-        `The species that stays gets ${count(references, "picture")}, and ${name} as a synonym. This can be undone.`,
+        `The species that stays gets ${count(references, "picture")}, and ${name} as a synonym. `,
+        "This can be undone.",
       ),
       choiceField("The species that stays", { name: "into", required: true }, choices),
     ],
@@ -45,7 +46,7 @@ export function mergeList(merges, all = []) {
     const words = h(
       "span",
       {},
-      h("span.latin", {}, name),
+      latin(name),
       " was merged",
       stays && [" into ", speciesLink(into, stays.name)],
     );

@@ -2,13 +2,13 @@
 
 import { may } from "../core/access.js";
 import { get } from "../core/api.js";
-import { credited, loadSpecies, mounted } from "../core/catalogue.js";
+import { credited, latin, loadSpecies, mounted } from "../core/catalogue.js";
 import { button, h, icon, show } from "../core/dom.js";
 import { ifUnreached } from "../core/failures.js";
 import { count } from "../core/format.js";
 import { display } from "../core/forms.js";
 import { paged } from "../core/paging.js";
-import { getOrSeen } from "../device/seen.js";
+import { getOrSeen } from "../core/seen.js";
 import { referenceList } from "../manage/references.js";
 import { speciesControls } from "./editing.js";
 import { listAddress } from "./list.js";
@@ -17,12 +17,7 @@ import { loadMerges, mergeList } from "./merging.js";
 const outside = (href, label) => h("a.small", { href, target: "_blank", rel: "noreferrer" }, label);
 
 const about = (species) => [
-  h(
-    "h1",
-    {},
-    h("span.latin", {}, species.name),
-    species.authorship && [" ", h("small.soft", {}, species.authorship)],
-  ),
+  h("h1", {}, latin(species.name), species.authorship && [" ", h("small.soft", {}, species.authorship)]),
   species.common_names.length > 0 && h("p.lead", {}, species.common_names.join(", ")),
   species.synonyms.length > 0 && h("p.soft.small", {}, `Also known as ${species.synonyms.join(", ")}`),
   h(
@@ -67,7 +62,7 @@ async function visitorView(id) {
   const species = await getOrSeen(`species/${id}`).catch(ifUnreached((error) => fromList(id, error)));
   const alt = `A leaf of ${species.name}`;
   function item(picture) {
-    const enlarge = () => display(h("span.latin", {}, species.name), credited(picture, alt), { wide: false });
+    const enlarge = () => display(latin(species.name), credited(picture, alt), { wide: false });
     const zoom = button(".zoom", "search", mounted(picture, alt), enlarge, {
       "aria-label": `Enlarge: ${alt}`,
     });

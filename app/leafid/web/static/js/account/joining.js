@@ -1,9 +1,9 @@
 // An invitation: a link that ends in `#/join/KEY`.
 
-import { caller, holderOf, may, rememberField, signIn } from "./access.js";
-import { h } from "./dom.js";
-import { form } from "./forms.js";
-import { replaceAddress } from "./router.js";
+import { caller, holderOf, may, rememberField, signIn } from "../core/access.js";
+import { h } from "../core/dom.js";
+import { form } from "../core/forms.js";
+import { replaceAddress } from "../core/router.js";
 
 const INVITED_TO = {
   identify: "identify leaves with this library",

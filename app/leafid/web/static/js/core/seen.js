@@ -1,8 +1,8 @@
 // Copies of the public lists, for when there is no signal. The service worker adds the public pictures to the
 // same cache, but only while it exists. Browsers have caches on HTTPS and localhost alone.
 
-import { mayKeepAnswers } from "../core/access.js";
-import { get, PATIENCE_MS } from "../core/api.js";
+import { mayKeepAnswers } from "./access.js";
+import { get, PATIENCE_MS } from "./api.js";
 
 const SEEN = "leafid-seen";
 

@@ -1,15 +1,15 @@
 // The end of a key, by signing out in any tab or by revocation. Nothing that it opened stays on show.
 
-import { forgetSeen } from "../device/seen.js";
-import { keptLeaves, outbox } from "../device/storage.js";
+import { becomeAnonymous, caller, REVOKED_KEY } from "../core/access.js";
+import { h, show } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { action, ask, closeDialogs } from "../core/forms.js";
+import { forgetKeys, storedKey } from "../core/key.js";
+import { toast } from "../core/notices.js";
+import { refresh, replaceAddress, route } from "../core/router.js";
+import { forgetSeen } from "../core/seen.js";
 import { countWaiting } from "../device/sending.js";
-import { becomeAnonymous, caller, REVOKED_KEY } from "./access.js";
-import { h, show } from "./dom.js";
-import { count } from "./format.js";
-import { action, ask, closeDialogs } from "./forms.js";
-import { forgetKeys, storedKey } from "./key.js";
-import { toast } from "./notices.js";
-import { refresh, replaceAddress, route } from "./router.js";
+import { keptLeaves, outbox } from "../device/storage.js";
 
 /** Whatever holds something private beyond its view listens for "keylost". */
 function clearPage() {
