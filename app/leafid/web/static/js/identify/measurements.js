@@ -49,7 +49,10 @@ function valueOf(trait, leaf) {
 
 function allTraits(leaf, catalogue) {
   const found = catalogue.filter((trait) => valueOf(trait, leaf));
-  const row = (trait) => [[titleOf(trait), h("small.soft", {}, trait.formula)], valueOf(trait, leaf)];
+  const row = (trait) => [
+    [titleOf(trait), h("small.soft", {}, trait.formula.replaceAll("_", " "))],
+    valueOf(trait, leaf),
+  ];
   function groupView(name) {
     const rows = found.filter(({ group }) => group === name).map(row);
     return h("details.group", {}, h("summary", {}, readable(name)), facts("dl.ledger.small", rows));
@@ -63,7 +66,7 @@ function leafFigures(leaf, catalogue, { numbered }) {
   return h(
     "div.stack.tight",
     {},
-    numbered && h("h3", {}, `Leaf ${leaf.leaf}`),
+    numbered && h("h3", {}, `Leaf ${leaf.leaf}, in reading order`),
     leaf.flags.length > 0 &&
       h(
         "p.row",
