@@ -72,6 +72,7 @@ def test_signing_out_clears_every_tab_and_the_device(visit, closed_server, tmp_p
     first = visit(f"{closed_server.url}/#/manage", service_workers="allow")
     first.get_by_label("Remember on this device").set_checked(remembered)
     sign_in(first)
+    expect(first.get_by_role("button", name="Sign out")).to_be_visible()
     first.evaluate("navigator.serviceWorker.ready.then(() => {})")
     looking, uploading = first.context.new_page(), first.context.new_page()
     for tab, address in ((looking, "manage/pictures"), (uploading, "manage")):

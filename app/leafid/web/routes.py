@@ -60,10 +60,9 @@ def add_pages(app: FastAPI) -> None:
 
     @app.get("/app.webmanifest", include_in_schema=False)
     async def manifest(request: Request) -> Response:
+        """Browsers send no key for it, so it does not name a private library."""
         service = request.app.state.service
-        name = (
-            None if service.settings.require_key else service.mirror.contents.garden.name
-        )  # it takes no key
+        name = None if service.settings.require_key else service.mirror.contents.garden.name
         return JSONResponse(app_manifest(name), headers=_HEADERS, media_type="application/manifest+json")
 
     app.mount("/static/swagger", _Assets(packages=[("fastapi_offline", "static")]))
