@@ -1,9 +1,19 @@
-"""Drawn rulers of the common kinds, in pictures of known scale."""
+"""Drawn rulers of the common kinds, in pictures of known scale, and how many real ones are read.
+
+python -m benchmarks.accuracy.rulers DATA    (as in docs/accuracy.md)
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks.accuracy.scenes import WHITE, ellipse, paint, placed, rectangle
+from leafid.core.measuring import RulerUnit
+from leafid.traits.scale.ruler import read_rulers
+from leafid.vision.decode.decoder import decode
 
 KINDS = {
     # Millimetres between ticks, and the length in millimetres of every so-manieth.
@@ -43,3 +53,26 @@ def random_ruler(seed, kind):
     rgb = with_ruler(beside_a_leaf(px_per_mm), px_per_mm, kind, place, ground=random.integers(3))
     grain = 2 * random.standard_normal((*rgb.shape[:2], 1), np.float32)
     return (cv2.GaussianBlur(rgb, (0, 0), 0.5) + grain).clip(0, 255).astype(np.uint8), px_per_mm
+
+
+def drawn_errors(kind, seeds):
+    """The relative error of each ruler that is read."""
+    unit = RulerUnit.INCH if KINDS[kind][0] > 1 else RulerUnit.MM
+    pictures = (random_ruler(seed, kind) for seed in seeds)
+    return [found * true - 1 for rgb, true in pictures if (found := read_rulers(rgb, unit).mm_per_px)]
+
+
+def main(data):
+    for kind in KINDS:
+        errors = drawn_errors(kind, range(100, 112))
+        print(f"Drawn, {kind}: {len(errors)} of 12 read, worst error {np.abs(errors).max():.2%}")
+    for pattern, step in (("herbarium/*.jpg", 1), ("leafsnap-lab/*/*", 5), ("herbs-on-cloth/*/*", 2)):
+        pictures = (decode(path.read_bytes()).rgb for path in sorted(data.glob(pattern))[step // 2 :: step])
+        print(pattern, dict(Counter(str(read_rulers(rgb, RulerUnit.MM).flag or "read") for rgb in pictures)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    cv2.setNumThreads(1)
+    main(parser.parse_args().data)

@@ -37,6 +37,21 @@ def test_texts_outlast_renaming_merging_and_its_undoing(client):
     assert list(texts(client, 2).values()) == [None, "https://garden.example/heart", "The gate"]
 
 
+def test_a_cleared_place_stays_cleared_after_an_import_an_edit_and_a_merge(sqlite_store, pool, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(leaf(OVAL, 0))
+    (tmp_path / "b.jpg").write_bytes(leaf(HEART, 0))
+    manifest = tmp_path / "manifest.csv"
+    manifest.write_text(f"file,species,where_it_grows\na.jpg,{OVAL},The cliff\nb.jpg,{HEART},The cliff")
+    sqlite_store.run("import", manifest)
+    client = sqlite_store.client(pool)
+    edit(client, 1, where_it_grows=None).raise_for_status()
+    edit(client, 1, family="Rosaceae").raise_for_status()
+    sqlite_store.run("import", manifest)
+    assert texts(client, 1)["where_it_grows"] is None
+    client.post("/admin/species/2/merge", json={"into": 1}, headers=ADMIN).raise_for_status()
+    assert texts(client, 1)["where_it_grows"] is None
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -56,6 +56,7 @@ def test_a_table_gives_each_file_its_scale_and_the_rest_keep_the_option(scans, c
         ("file,dpi\nb.png,high", "not a number"),
         ("file,size\nb.png,3", "no column named for a scale"),
         ("file,dpi\nother.png,300", "No row"),
+        ("file,dpi\nelsewhere/b.png,300", "No row"),
         ("file,dpi\na.png,300", "could be any of 2"),
     ],
 )

@@ -8,7 +8,7 @@ from PIL import Image
 from pytest import approx
 
 from benchmarks.accuracy.ecology import against_leafbyte
-from benchmarks.accuracy.rulers import beside_a_leaf, random_ruler, with_ruler
+from benchmarks.accuracy.rulers import KINDS, beside_a_leaf, drawn_errors, with_ruler
 from benchmarks.accuracy.scenes import (
     GREEN,
     WHITE,
@@ -24,11 +24,10 @@ from benchmarks.accuracy.scenes import (
 )
 from leafid.core.errors import InputError
 from leafid.core.measuring import MeasureOptions, RulerUnit
-from leafid.traits import overlay
 from leafid.traits.scale.ruler import read_rulers
 from leafid.vision.decode.decoder import decode
 
-MM, INCH = RulerUnit.MM, RulerUnit.INCH
+MM = RulerUnit.MM
 LEAF = ellipse(80, 44)
 CORNERS = [(20, 40), (190, 40), (190, 210), (20, 210)]
 
@@ -74,15 +73,9 @@ def test_areas_and_holes_agree_with_leafbyte(test_data):
     assert holes.max() < 2
 
 
-@pytest.mark.parametrize(
-    ("kind", "unit"), [("mm", MM), ("half mm", MM), ("bar", MM), ("sixteenths", INCH), ("eighths", INCH)]
-)
-def test_a_random_ruler_is_read_rightly_or_not_at_all(kind, unit):
-    errors = []
-    for seed in range(20, 26):
-        rgb, px_per_mm = random_ruler(seed, kind)
-        if mm_per_px := read_rulers(rgb, unit).mm_per_px:
-            errors.append(mm_per_px * px_per_mm - 1)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_random_ruler_is_read_rightly_or_not_at_all(kind):
+    errors = drawn_errors(kind, range(20, 26))
     assert len(errors) >= 4 and np.abs(errors).max() < 0.005
 
 
@@ -100,7 +93,9 @@ def test_of_two_scales_the_one_in_the_named_unit_is_read_and_shown(unit):
     assert (page.scale_source, leaf.flags) == ("ruler", ())
     assert leaf.traits["length_mm"] == approx(50, rel=0.005)
     drawn = np.asarray(Image.open(io.BytesIO(page.overlay))).astype(int)
-    rows = np.nonzero(np.abs(drawn - overlay.SCALE).max(axis=2) < 40)[0]
+    rows = np.nonzero(  # violet
+        (drawn[..., 2] > drawn[..., 1] + 40) & (drawn[..., 0] > drawn[..., 1] + 30)
+    )[0]
     assert np.median(rows) * 150 / len(drawn) == approx(63 if unit is MM else 103, abs=3)
 
 

@@ -9,7 +9,6 @@ import pytest
 from pytest import approx
 
 from benchmarks.accuracy.scenes import measured, saved
-from benchmarks.accuracy.segmenting import DOUBTS
 from benchmarks.accuracy.sheets import random_sheet
 
 AREAS = re.compile(r"rows: \d+; area\S* (?:\(px\) )?([\d ]+) \(within (\d+)%\)")
@@ -50,6 +49,7 @@ COUNTS = {
     "leafmachine2-LM_Validate_LowRes_2": 5,
     "leafmachine2-LM_Validate_LowRes_3": 8,
     "leafmachine2-LM_Validate_LowRes_6": 7,
+    "leafmachine2-LM_Validate_LowRes_10": 8,
 }
 
 
@@ -128,11 +128,6 @@ def test_lengths_follow_the_midrib(case, name, expected):
     assert {trait: leaf.traits[f"{trait}_mm"] for trait in expected} == expected
 
 
-def test_coins_among_real_leaves_are_left_out_or_doubtful(case):
-    leaves = case("leafmachine2-LM_Validate_LowRes_10")[0].leaves
-    assert sum("doubtful" not in leaf.flags for leaf in leaves) == 8
-
-
 def test_published_areas(case):
     assert case("pliman-objects_300dpi")[2] == approx([707, 800, 2500, 10000], rel=0.01)
     page, _, areas = case("leafarea-A300-1")
@@ -164,7 +159,7 @@ def test_every_leaf_of_a_random_sheet_is_found_within_three_percent(seed):
     rgb, leaves = random_sheet(seed)
     found = measured(saved(rgb, "JPEG")).leaves
     rows = [leaf.traits for leaf in found]
-    assert sum(not DOUBTS.intersection(row.flags) for row in found) <= len(leaves) <= len(rows)
+    assert sum("doubtful" not in row.flags for row in found) <= len(leaves) <= len(rows)
     for centre, area in leaves:
         row = min(rows, key=lambda row: math.dist(centre, (row["centre_x"], row["centre_y"])))
         assert row["area"] == approx(area, rel=0.03)

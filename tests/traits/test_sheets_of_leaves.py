@@ -80,7 +80,7 @@ def test_a_sheet_of_many_small_leaves():
     ],
 )
 def test_leaves_that_touch_are_flagged_and_others_are_not(pair):
-    picture = paint(a4(*pair, oval(90, 105, 230)), pair[-1:], DPI / 25.4, (72, 134, 54))
+    picture = a4(*pair, oval(90, 105, 230))
     *touching, alone = measured(saved(picture)).leaves
     assert {leaf.flags for leaf in touching} == {("touching",)}
     assert alone.flags == ()
@@ -104,6 +104,12 @@ def test_a_pale_stalk_belongs_to_the_leaf_and_a_shadow_does_not():
     traits = only_leaf(saved(paint(picture, [oval(60, 45, 50)], 150 / 25.4)), dpi=150).traits
     assert traits["area_mm2"] == approx(450 * math.pi, rel=0.01)
     assert traits["petiole_length_mm"] == approx(30, abs=2)
+
+
+@pytest.mark.parametrize("pattern", ["Cercis canadensis/*", "Carya glabra/*", "Acer palmatum/*"])
+def test_a_hairline_stalk_stays_with_its_leaf(test_data, pattern):
+    paths = sorted((test_data / "data" / "leafsnap-lab").glob(pattern))[::6]
+    assert [len(measured(path.read_bytes()).leaves) for path in paths] == [1] * len(paths) != []
 
 
 def test_pinholes_in_a_large_scan_are_found():

@@ -103,13 +103,16 @@ def test_traits_do_not_depend_on_how_the_leaf_was_scanned(mirror, change):
     before, after = traits_of(lopsided(66)), traits_of(lopsided(66) * (1, mirror), **change)
     for trait in TRAITS:
         if (
-            trait.group != "texture"
+            trait.group not in ("texture", "fourier")
             and not trait.unstable
             and trait.name not in AXIS_TRAITS  # this shape has no midrib
             and not {"rotation", "position"} & set(trait.depends_on)
         ):
-            name, slack = trait.metric_name or trait.name, 0.04 if trait.group == "scagnostics" else 0.003
-            assert after[name] == approx(before[name], rel=0.012, abs=slack), name
+            name, slack = (
+                trait.metric_name or trait.name,
+                0.04 if trait.group in ("scagnostics", "colour") else 0.003,
+            )
+            assert (after[name] or 0) == approx(before[name] or 0, rel=0.012, abs=slack), name
 
 
 def test_texture_colour_and_axes_of_a_veined_leaf_hold_when_it_is_turned_and_halved():

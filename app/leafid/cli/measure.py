@@ -91,7 +91,7 @@ def measure(
     )
     _check_tables(out, outlines, scales)
     jobs = plan(paths, masks)
-    own_scales = read_scales(scales, [job.name for job in jobs], options) if scales else {}
+    own_scales = read_scales(scales, jobs, options) if scales else {}
     for folder in filter(None, (overlays, save_masks)):
         folder.mkdir(parents=True, exist_ok=True)
     summary = _Summary(len(jobs), [job.name for job in jobs if scales and job.name not in own_scales])

@@ -75,7 +75,9 @@ def measure(
     if is_one(images) and not any(each and each.is_dir() for each in (path, masks)):
         data, own_mask = file_bytes(sources[0]), None if mask is None else file_bytes(mask)
         name = path.name if path else ""
-        options = read_scales(Path(scales), [name], options)[name] if scales else options
+        options = (
+            read_scales(Path(scales), [MeasureJob(path or data, name)], options)[name] if scales else options
+        )
         return frame_of_files(
             [(name, measure_upload(data, options, own_mask, max_pages=None))], outlines=outlines
         )
@@ -87,7 +89,7 @@ def measure(
         jobs = [_numbered_job(number, source) for number, source in enumerate(sources)]
     else:
         raise InputError("Masks are matched to several pictures by name. Give paths, and a folder of masks.")
-    own_scales = read_scales(Path(scales), [job.name for job in jobs], options) if scales else {}
+    own_scales = read_scales(Path(scales), jobs, options) if scales else {}
     measured = measure_jobs(jobs, options, scales=own_scales, workers=workers)
     return frame_of_files([(job.name, pages) for job, pages in measured], outlines=outlines)
 

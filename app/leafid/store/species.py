@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
-from leafid.core.records import Name, Species, Taxon, parse_gbif_key, texts_of
+from leafid.core.records import SPECIES_TEXTS, Name, Species, Taxon, parse_gbif_key, texts_of
 from leafid.names.resolving import Resolution, Via, resolve_labels
 from leafid.store import revisions
 from leafid.store.database import Database, upsert
@@ -15,6 +15,9 @@ from leafid.store.tables import names, species
 
 MOST_LOOKED_UP = 1000
 """For more names than this, reading every species is quicker."""
+
+CLEARED = ""
+"""A text that a curator has removed. One that was never given is NULL."""
 
 
 def list_species(connection: Connection) -> list[Species]:
@@ -74,6 +77,7 @@ def ensure(connection: Connection, taxon: Taxon, revision: int) -> int:
         values.update(authorship=None, gbif_key=None)
     row = connection.execute(select(species).where(species.c.id == found.species_id)).one()
     lacking = {column: value for column, value in values.items() if value and not getattr(row, column)}
+    lacking = without_cleared(connection, row.id, lacking) if lacking else lacking
     if lacking or synonyms:
         add_names(connection, row.id, synonyms)
         change(connection, row.id, revision, **lacking)
@@ -106,8 +110,20 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
         replaced = names.c.species_id == species_id if "synonyms" in changes else names.c.key == name.key
         connection.execute(delete(names).where(replaced))
         add_names(connection, species_id, wanted)
-        change(connection, species_id, revision, **columns(taxon))
+        values = columns(taxon)
+        for field in SPECIES_TEXTS:
+            if not (text := values.pop(field)) and not getattr(old, field):
+                continue
+            values[field] = text or CLEARED
+        change(connection, species_id, revision, **values)
         return get(connection, species_id)
+
+
+def without_cleared(connection: Connection, species_id: int, values: dict[str, Any]) -> dict[str, Any]:
+    """Those columns that may be filled in. A text that a curator took away may name a rare plant's place."""
+    row = connection.execute(select(species).where(species.c.id == species_id)).one()
+    cleared = {field for field in SPECIES_TEXTS if getattr(row, field) == CLEARED}
+    return {column: value for column, value in values.items() if column not in cleared}
 
 
 def change(connection: Connection, species_id: int, revision: int, **values: Any) -> None:
@@ -159,9 +175,9 @@ def _read(connection: Connection, condition: ColumnElement[bool]) -> list[Specie
             gbif_key=parse_gbif_key(row.gbif_key) if row.gbif_key else None,
             synonyms=synonyms[row.id],
             merged_into=row.merged_into,
-            description=row.description,
-            link=row.link,
-            where_it_grows=row.where_it_grows,
+            description=row.description or None,
+            link=row.link or None,
+            where_it_grows=row.where_it_grows or None,
         )
         for row in connection.execute(select(species).where(condition).order_by(species.c.id))
     ]

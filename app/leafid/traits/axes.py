@@ -118,8 +118,15 @@ def _width(midrib: Doubles, outline: Doubles) -> Doubles:
     middles = midrib[:-1] + segments / 2
     nearest = cdist(outline, middles, "sqeuclidean").argmin(axis=1)
     sides = np.sum((outline - middles[nearest]) * normals[nearest], axis=1)
-    widest = nearest[[sides.argmin(), sides.argmax()]].sum() // 2
-    return np.asarray(middles[widest] + np.outer([sides.min(), sides.max()], normals[widest]))
+    left, right = np.zeros((2, len(middles)))
+    np.minimum.at(left, nearest, sides)
+    np.maximum.at(right, nearest, sides)
+    # Lobes need not face each other, but the two sides of a grass leaf are taken at one place.
+    along = np.cumsum(lengths)
+    facing = np.abs(along - along[:, None]) <= np.ptp(sides) / 2
+    one, other = np.unravel_index(np.argmax((right - left[:, None]) * facing), facing.shape)
+    widest = (one + other) // 2
+    return np.asarray(middles[widest] + np.outer([left[one], right[other]], normals[widest]))
 
 
 def _centre_line(pixels: Ints, distances: Doubles, weights: Doubles) -> Doubles | None:

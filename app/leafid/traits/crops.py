@@ -42,6 +42,10 @@ MAYBE = 0.4
 """From this probability of plant on, by both networks, an object gets a row."""
 CERTAIN = 0.998
 """No more is believed of either network. The second sees an object whole, and at one size."""
+OVERRULING = 0.98
+"""How sure the second must be of a leaf that the first takes for something else."""
+MIN_KEPT = 0.8
+"""Of a doubtful object's area. A closer look that finds less plant has broken it up."""
 MAX_CONTACT = 6
 """Pixels of the maps. A leaf with more of another object at its edge may lie under it."""
 
@@ -78,7 +82,8 @@ class LeafCrop:
 def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCrop]:
     """An object with its edge decided pixel by pixel. What that shows to be apart is given apart."""
     if is_leaf and region.is_small:
-        region = closer(region, view.rgb)
+        near = closer(region, view.rgb)
+        region = near if region.leafiness > 0.5 or near.area > MIN_KEPT * region.area else region
     (rows, columns), rgb = region.pixels(view.rgb)
     zoom = min(math.ceil(ZOOM_TO / max(rgb.shape[:2])), MAX_ZOOM)
     if zoom > 1:
@@ -97,12 +102,12 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
 
 
 def _judged(crop: LeafCrop, region: Region) -> LeafCrop:
-    """Flagged by what both networks make of it. The second alone cannot make it a sure leaf."""
+    """Flagged by what both networks make of it. A sure leaf is one to both."""
     opinions = np.clip((region.leafiness, crop.anatomy.leafiness), 1 - CERTAIN, CERTAIN)
     leafiness = opinions.prod() / (opinions.prod() + (1 - opinions).prod())
-    if leafiness <= MAYBE:
+    if leafiness <= MAYBE or (region.leafiness <= 0.5 and crop.anatomy.leafiness < OVERRULING):
         crop.flags = frozenset([Flag.NOT_A_LEAF])
-    elif leafiness < SURE or region.leafiness <= 0.5:
+    elif leafiness < SURE or opinions.min() <= 0.5:
         crop.flags |= {Flag.DOUBTFUL}
     return crop
 

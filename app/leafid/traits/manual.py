@@ -29,8 +29,8 @@ smallest rectangle around an angular or nearly round blade need not follow the m
 """,
     "blade": """
 The petiole of a compound leaf ends at the first leaflets. The midrib is found from the veins and the
-symmetry; a square or a disk has none. The width is the sum of the furthest distances from the midrib to each
-side.
+symmetry; a square or a disk has none. The width is the greatest sum of the distances from the midrib to each
+side, at places no further apart than half of it.
 """,
     "damage": """
 Gaps enclosed by overlapping lobes or leaflets count as holes. A small network restores the intact outline

@@ -44,7 +44,7 @@ def draw(
         cv2.polylines(canvas, fixed, closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
     to_view = np.linalg.inv(view.to_photo)
-    lines([transformed(mark, to_view) for mark in view.marks], SCALE, False, pen)
+    lines([transformed(mark, to_view) for mark in view.marks], SCALE, False, pen + 1)
     for figure in figures:
         lines(figure.bites, HOLE, True, pen + 3)
         lines(figure.bites, RESTORED, True, pen)
@@ -70,7 +70,7 @@ def draw(
 
 
 def _label(canvas: Rgb, text: str, x: float, y: float) -> None:
-    scale = max(canvas.shape) / 1300
+    scale = max(canvas.shape) / 1000
     (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 2)
     left, line = int(max(2, min(x, canvas.shape[1] - width - 3))), int(max(y, height + 3))
     cv2.rectangle(

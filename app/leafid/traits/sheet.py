@@ -65,7 +65,7 @@ class Survey:
 def _regions(view: PageImage) -> tuple[list[Region], list[Region]]:
     """What may be a leaf, and the other objects, each with the largest first."""
     side = np.clip(max(view.size) / PIXELS_PER_CELL, *MAP_SIDES)
-    regions = all_regions(look_again(view.small, side, look(view.small)))
+    regions = all_regions(look_again(view.small, side, look(view.small)), view.small)
     regions = sorted((each for each in regions if each.area >= DUST), key=lambda each: -each.area)
     largest = next((each.area for each in regions if each.leafiness > 0.5), 1)
     count = sum(each.area >= min(MIN_SHARE * largest, MIN_PAGE_SHARE) for each in regions)

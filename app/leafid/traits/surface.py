@@ -21,7 +21,7 @@ def colour_traits(rgb: Rgb, lamina: Mask, blade: Blade, zoom: int) -> dict[str, 
 
     `rgb` and `lamina` have one height and width, with `zoom` pixels for each pixel of the page.
     """
-    rim = max(zoom, round(math.sqrt(blade.area / TEXTURE_AREA)))
+    rim = max(2 * zoom, round(math.sqrt(blade.area / TEXTURE_AREA)))
     means, deviations = cv2.meanStdDev(rgb, mask=_inner(lamina, rim))
     return {
         f"{statistic}_{channel}": value

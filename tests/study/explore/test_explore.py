@@ -115,7 +115,8 @@ def test_pixels_and_millimetres_are_never_mixed(tmp_path, scaled, sizes):
     frame = table().set_axis(["file", "folder", "area", "circularity", "aspect_ratio", "centre_x"], axis=1)
     frame["file"] = frame.pop("folder") + "/" + frame["file"]
     frame["area_mm2"] = frame["area"].head(scaled) / 4
-    assert set(chosen(saved(tmp_path, frame)).traits) == {"circularity", "aspect_ratio", *sizes}
+    leaves = select(read_table(saved(tmp_path, frame)), by=None, traits=(), drop=(), shape=False)
+    assert set(leaves.traits) == {"circularity", "aspect_ratio", *sizes}
 
 
 def measured(folder, groups, path):

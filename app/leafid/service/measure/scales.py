@@ -1,5 +1,6 @@
 """A table with a scale for each file."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from unicodedata import normalize
 
 from leafid.core.errors import InputError
 from leafid.core.measuring import MeasureOptions
+from leafid.service.measure.files import MeasureJob
 from leafid.tables.reading import open_table
 
 POINTS = ("x1", "y1", "x2", "y2")
@@ -23,24 +25,24 @@ ALIASES = {
 FORMS = "dpi; px_per_mm; mm_per_px; pixels and mm; or x1, y1, x2, y2 and mm"
 
 
-def read_scales(path: Path, names: Sequence[str], options: MeasureOptions) -> dict[str, MeasureOptions]:
-    """For each of these files that the table lists, the options with its scale in place of theirs."""
+def read_scales(path: Path, jobs: Sequence[MeasureJob], options: MeasureOptions) -> dict[str, MeasureOptions]:
+    """By name, for each file that the table lists, the options with its scale in place of theirs."""
     listed = _read(path, options.without_scale())
-    claims = Counter(key for name in names for key in _keys(name))
+    keys = {
+        job.name: _keys(os.path.abspath(job.source) if isinstance(job.source, Path) else job.name)
+        for job in jobs
+    }
+    claims = Counter(key for own in keys.values() for key in own)
     scales = {}
-    for name in names:
-        key = next((each for each in _keys(name) if each in listed), None)
-        if key is None:
-            longer = [each for each in listed if each.endswith(f"/{_key(name)}")]
-            key = longer[0] if len(longer) == 1 else None
-        elif claims[key] > 1 and key != _key(name):
-            raise InputError(
-                f"{path.name}: '{key}' could be any of {claims[key]} pictures. Write it as {name}."
-            )
-        if key is not None:
+    for name, own in keys.items():
+        if key := next((each for each in own if each in listed), None):
+            if claims[key] > 1 and key != _key(name):
+                raise InputError(
+                    f"{path.name}: '{key}' could be any of {claims[key]} pictures. Write it as {name}."
+                )
             scales[name] = listed[key]
     if not scales:
-        raise InputError(f"No row of {path.name} names one of the pictures, whose first is '{names[0]}'.")
+        raise InputError(f"No row of {path.name} names one of the pictures, whose first is '{jobs[0].name}'.")
     return scales
 
 
@@ -94,4 +96,6 @@ def _keys(name: str) -> list[str]:
     """How a table may name this file, the fullest first: with fewer folders, and without its ending."""
     parts = PurePosixPath(_key(name)).parts
     paths = [PurePosixPath(*parts[start:]) for start in range(len(parts))]
-    return list(dict.fromkeys(each.as_posix() for path in paths for each in (path, path.with_suffix(""))))
+    return list(
+        dict.fromkeys(each.as_posix() for path in paths if path.name for each in (path, path.with_suffix("")))
+    )

@@ -72,7 +72,8 @@ class PageImage:
     def straightened(self, to_view: Doubles, field: Box, sheet: Box) -> tuple["PageImage", float]:
         """A field of a plane seen from straight above, and the size of its pixels in the plane's unit.
 
-        The part `sheet` keeps about as many pixels as it has now, and lends its colour to what is not seen.
+        The part `sheet` keeps about as many pixels as it has now. What the picture does not show of it gets
+        its colour. Beyond it, the picture's edge is continued, so that a table does not look like an object.
         """
         corners = transformed(corners_of(sheet), to_view)
         pixels = max(cv2.contourArea(corners.astype(np.float32)), 1)
@@ -84,7 +85,8 @@ class PageImage:
         )
         size = max(1, int(width / step)), max(1, int(height / step))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        rgb = cv2.warpPerspective(self.rgb, warp, size, flags=flags, borderValue=self.paper_colour(corners))
+        border = cv2.BORDER_CONSTANT if field == sheet else cv2.BORDER_REPLICATE
+        rgb = cv2.warpPerspective(self.rgb, warp, size, None, flags, border, self.paper_colour(corners))
         return PageImage(np.asarray(rgb, np.uint8), self.photo_size, self.to_photo @ warp), step
 
     def paper_colour(self, corners: Doubles) -> tuple[float, ...]:

@@ -14,7 +14,7 @@ from leafid.traits.scale.page_image import PageImage, corners_of, read_page, tra
 from leafid.traits.scale.ruler import read_rulers
 
 PAPER_SIDE = 1600
-MAX_DEPTH = 3
+MAX_DEPTH = 2
 """What lies further off than this many times the middle of the four dots is not straightened."""
 DOT_COVER = 1.6
 """In a dot's radii: how much is painted over."""

@@ -89,8 +89,8 @@ def _close_false_holes(mask: Mask, shows_backdrop: Mask, written: Mask) -> None:
     for ring, (*_, parent) in zip(rings, nesting[0] if rings else [], strict=True):
         x, y, width, height = cv2.boundingRect(ring)
         left, top, right, bottom = (zoom * (x + 1, y + 1, x + width - 2, y + height - 2)).astype(int)
-        cells = np.s_[top : bottom + 1, left : right + 1]
-        if parent >= 0 and (not shows_backdrop[cells].any() or written[cells].mean() > WRITTEN):
+        cells, is_speck = np.s_[top : bottom + 1, left : right + 1], max(width, height) <= 3  # one pixel
+        if parent >= 0 and (is_speck or not shows_backdrop[cells].any() or written[cells].mean() > WRITTEN):
             cv2.drawContours(mask, [ring], -1, 1, cv2.FILLED)
 
 

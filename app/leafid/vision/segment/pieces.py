@@ -11,12 +11,15 @@ from leafid.vision.segment.verdicts import covers_of
 
 WIDEST_TAPE = 32
 """Pixels of the overview."""
+FAINTEST = 0.55
+"""Where nothing is surely plant, as with a needle thinner than a pixel, this probability counts as sure."""
 COVERED = 0.1
 """From this probability of an object on, a gap in a leaf may be tape."""
 
 
 def whole_leaves(maps: Maps) -> list[Region]:
     """Whatever may be a leaf, with its hidden parts filled in. The largest is first."""
+    maps = maps._replace(plant=maps.plant / max(maps.plant.max(), np.float32(FAINTEST)))
     cover = covers_of(maps).plant
     seen = as_bytes(cover > 0.5)
     hidden = _hidden(seen, maps)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from leafid.core.arrays import Floats, Mask, Rgb
+from leafid.vision.decode.resize import resize
 from leafid.vision.masks import Window, as_bytes, disk, grown, label, window_around
 from leafid.vision.segment.maps import Maps, look
 from leafid.vision.segment.verdicts import SURE, TRACE, covers_of
@@ -21,6 +22,8 @@ THIN = 2
 WIDEST_BREAK = 5
 HAIRLINE = 0.55
 """The probability that a faint stalk is raised to. Its colour then decides."""
+HAIRLINE_CONTRAST = 8
+"""Levels of blue, which every plant lacks."""
 SMALL = 72
 """A shorter object is worth a closer look."""
 CLOSE_SIDE = 192
@@ -82,19 +85,21 @@ class Region:
         return window, rgb[window]
 
 
-def all_regions(maps: Maps) -> list[Region]:
-    """Plants and other objects, in maps that are finer than an overview."""
-    maps = _with_hairlines(maps)
+def all_regions(maps: Maps, rgb: Rgb) -> list[Region]:
+    """Plants and other objects, in maps of `rgb` that are finer than an overview."""
+    maps = _with_hairlines(maps, rgb)
     plant, other = covers_of(maps)
     others = regions_of(maps, other, grown(as_bytes(other > 0.5), LETTER_GAP))
     return regions_of(maps, plant, around_stalks(as_bytes(plant > 0.5), 2 * THIN)) + others
 
 
-def _with_hairlines(maps: Maps) -> Maps:
+def _with_hairlines(maps: Maps, rgb: Rgb) -> Maps:
     """A fine line that leaves a blade is its stalk, although the network sees it faintly, or as a pen's."""
     traces = as_bytes(maps.plant + maps.other > TRACE)
     bodies = as_bytes(cv2.morphologyEx(traces, cv2.MORPH_OPEN, disk(THIN)))
-    lines, stats = label(traces & ~grown(bodies, 1) & (maps.writing < 0.5))
+    blue = resize(as_bytes(cv2.extractChannel(rgb, 2)), *traces.shape[::-1])
+    visible = cv2.absdiff(blue, cv2.medianBlur(blue, 2 * THIN + 1)) > HAIRLINE_CONTRAST
+    lines, stats = label(traces & visible & ~grown(bodies, 1) & (maps.writing < 0.5))
     attached = np.bincount(lines[grown(bodies & (maps.plant > SURE), THIN + 1) > 0], minlength=len(stats)) > 0
     attached &= stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(axis=1) > WIDEST_BREAK
     attached[0] = False
