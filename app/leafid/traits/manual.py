@@ -39,13 +39,16 @@ straight cut, so the estimate errs low. It is empty for overlapping leaves, and 
 
 Discoloured is what differs from the leaf's own greenest tissue: by 24° of hue towards yellow and brown in
 CIELAB, or by having under a quarter of its chroma. Veins are passed over. Variegation and white gloss count
-too, so use soft light. A leaf that has yellowed evenly has nothing to differ from.
+too, so use soft light and a backdrop without colour.
+A leaf that has yellowed evenly has nothing to differ from.
 """,
     "margin": """
 Teeth and lobes are counted by their sinuses. One between lobes goes in by a quarter of the way to the midrib
 (Ellis et al. 2009) or a tenth of the way to the base, and by 4% of the blade's length. A tooth's is at least
-1 px and 0.25% of that length deep. Fewer than four teeth count as none, and bites as neither. Leaflets that
-overlap count as one. All three are empty for overlapping leaves, and with `--paper`.
+1 px and 0.25% of that length deep. Teeth count where they stand in series along 29% of the outline, or four
+are 1.5% of the length deep; where a rough edge or small leaflets leave that in doubt, the count is empty.
+Bites are not counted. Leaflets that overlap count as one. All three are empty for overlapping leaves, and
+with `--paper`.
 """,
     "fourier": """
 Elliptic Fourier coefficients (Kuhl and Giardina 1982, from pyefd) of the [outline](measuring.md#outlines),

@@ -80,7 +80,8 @@ def read_margin(
     heights = np.array([each.depth for each in teeth if not each.is_basal])
     toothed = _in_series(teeth) / steps(ring).sum() if len(heights) >= MIN_TEETH else 0
     if toothed < TOOTHED and np.count_nonzero(heights > BOLD_TOOTH * length) < MIN_TEETH:
-        return Margin(ring[:0] if toothed < ENTIRE else None, None, lobe_sinuses)
+        is_resolved = length / np.sqrt(len(between) + 1) >= MIN_LENGTH_FOR_TEETH * pixel  # also each leaflet
+        return Margin(ring[:0] if toothed < ENTIRE and is_resolved else None, None, lobe_sinuses)
     teeth = [each for each in teeth if not each.is_basal or each.depth <= heights.max()]
     height = float(np.mean([each.depth for each in teeth]))
     return Margin(ring[[each.deepest for each in teeth]], height, lobe_sinuses)

@@ -23,7 +23,7 @@ MIN_PAGE_SHARE = 0.0002
 """...of the page's. What is smaller than both is a crumb."""
 DUST = 0.00002
 """Of the page's area. What is smaller is not even counted."""
-WORTH_A_LOOK = 0.002
+WORTH_A_LOOK = 0.05
 """From this probability of plant on, by the first network, the second is asked about an object."""
 
 

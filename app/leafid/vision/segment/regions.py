@@ -22,8 +22,8 @@ THIN = 2
 WIDEST_BREAK = 5
 HAIRLINE = 0.55
 """The probability that a faint stalk is raised to. Its colour then decides."""
-HAIRLINE_CONTRAST = 8
-"""Levels of blue, which every plant lacks."""
+HAIRLINE_CONTRAST, DARK = 8, 80
+"""Levels of blue, which every plant lacks. Unless the backdrop is that dark, a lighter line is tape."""
 SMALL = 72
 """A shorter object is worth a closer look."""
 CLOSE_SIDE = 192
@@ -98,7 +98,8 @@ def _with_hairlines(maps: Maps, rgb: Rgb) -> Maps:
     traces = as_bytes(maps.plant + maps.other > TRACE)
     bodies = as_bytes(cv2.morphologyEx(traces, cv2.MORPH_OPEN, disk(THIN)))
     blue = resize(as_bytes(cv2.extractChannel(rgb, 2)), *traces.shape[::-1])
-    visible = cv2.absdiff(blue, cv2.medianBlur(blue, 2 * THIN + 1)) > HAIRLINE_CONTRAST
+    around = cv2.medianBlur(blue, 2 * THIN + 1)
+    visible = (cv2.absdiff(blue, around) > HAIRLINE_CONTRAST) & ((blue < around) | (around < DARK))
     lines, stats = label(traces & visible & ~grown(bodies, 1) & (maps.writing < 0.5))
     attached = np.bincount(lines[grown(bodies & (maps.plant > SURE), THIN + 1) > 0], minlength=len(stats)) > 0
     attached &= stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(axis=1) > WIDEST_BREAK
