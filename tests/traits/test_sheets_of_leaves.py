@@ -19,7 +19,7 @@ from benchmarks.accuracy.scenes import (
     stalk,
 )
 from leafid.core.errors import InputError, NoLeafError
-from leafid.core.measuring import MeasureOptions, Page
+from leafid.core.measuring import MeasureOptions, Page, RulerUnit
 from leafid.service.measure.pages import measure_file
 from leafid.traits import overlay
 
@@ -189,7 +189,8 @@ def odd_picture(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_odd_pictures_give_finite_traits_or_a_reason(seed):
     data = odd_picture(seed)
-    options = MeasureOptions(dpi=300, paper=seed % 7 == 0, overlay=True, keep_mask=True)
+    scale = ({"dpi": 300}, {"dpi": 300}, {"ruler": RulerUnit.MM}, {"dots_mm": 100})[seed % 4]
+    options = MeasureOptions(**scale, outlines=True, paper=seed % 7 == 0, overlay=True, keep_mask=True)
     (page,) = measure_file(data, options, lambda _: data if seed % 3 == 0 else None)
     assert isinstance(page, Page | InputError)
     for leaf in page.leaves if isinstance(page, Page) else []:

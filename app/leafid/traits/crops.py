@@ -11,14 +11,13 @@ from scipy.spatial.distance import cdist
 
 from leafid.core.arrays import Mask, Rgb
 from leafid.core.measuring import Flag
+from leafid.traits.doubts import edge_flags, judged
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.page_image import PageImage
-from leafid.vision.decode.resize import resize
-from leafid.vision.masks import Points, as_bytes, filled, grown, label, outlines, window_around
+from leafid.vision.masks import Points, as_bytes, filled, label, outlines, window_around
 from leafid.vision.segment.anatomy import Anatomy, find_anatomy
-from leafid.vision.segment.edges import median_colour, refine
+from leafid.vision.segment.edges import refine
 from leafid.vision.segment.regions import Region, closer
-from leafid.vision.segment.verdicts import SURE
 
 MAX_LEAVES = 1000
 MIN_AREA = 30
@@ -30,24 +29,14 @@ ZOOM_TO, MAX_ZOOM = 500, 4
 """A leaf of fewer pixels is enlarged, so that its edge falls between those of the picture."""
 MIN_PIECE = 0.004
 """Of the largest piece's area: a smaller one that comes off a leaf's edge is a crumb."""
-MAX_MOTTLE = 0.45
-"""Of a leaf's contrast: how much the backdrop around it may vary."""
 STALK_GAP = 8
 """Pixels of the maps that may be missing between a stalk and its blade."""
 MAX_STALK_SHARE, MAX_STALK_FILL = 0.08, 0.2
 """A loose stalk's area, as a share of its blade's, and of the circle around it..."""
 MAX_STUMP_SHARE, MAX_STUMP_FILL = 0.02, 0.45
 """...and the same for a short one."""
-MAYBE = 0.4
-"""From this probability of plant on, by both networks, an object gets a row."""
-CERTAIN = 0.998
-"""No more is believed of either network. The second sees an object whole, and at one size."""
-OVERRULING = 0.98
-"""How sure the second must be of a leaf that the first takes for something else."""
 MIN_KEPT = 0.8
 """Of a doubtful object's area. A closer look that finds less plant has broken it up."""
-MAX_CONTACT = 6
-"""Pixels of the maps. A leaf with more of another object at its edge may lie under it."""
 
 
 @dataclass
@@ -91,7 +80,7 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
     mask = refine(rgb, region, pinholes=True)
     if is_leaf:
         _attach_stalks(mask, STALK_GAP * len(mask) / len(region.mask))
-    flags = _flags(view, region) if is_leaf else frozenset([Flag.NOT_A_LEAF])
+    flags = edge_flags(view, region) if is_leaf else frozenset([Flag.NOT_A_LEAF])
     whole = LeafCrop(rgb, mask, (columns.start, rows.start), zoom, flags)
     pieces, areas = _pieces(mask)
     least = max(MIN_AREA * zoom**2, MIN_PIECE * areas.max(initial=0))
@@ -102,13 +91,7 @@ def traced(view: PageImage, region: Region, *, is_leaf: bool) -> Iterator[LeafCr
 
 
 def _judged(crop: LeafCrop, region: Region) -> LeafCrop:
-    """Flagged by what both networks make of it. A sure leaf is one to both."""
-    opinions = np.clip((region.leafiness, crop.anatomy.leafiness), 1 - CERTAIN, CERTAIN)
-    leafiness = opinions.prod() / (opinions.prod() + (1 - opinions).prod())
-    if leafiness <= MAYBE or (region.leafiness <= 0.5 and crop.anatomy.leafiness < OVERRULING):
-        crop.flags = frozenset([Flag.NOT_A_LEAF])
-    elif leafiness < SURE or opinions.min() <= 0.5:
-        crop.flags |= {Flag.DOUBTFUL}
+    crop.flags = judged(crop.flags, region.leafiness, crop.anatomy.leafiness)
     return crop
 
 
@@ -116,27 +99,6 @@ def _pieces(mask: Mask) -> tuple[list[Points], Doubles]:
     """Each piece's outline, and its area in pixels with that outline."""
     pieces = outlines(mask)
     return pieces, np.array([cv2.contourArea(piece) + len(piece) / 2 for piece in pieces])
-
-
-def _flags(view: PageImage, region: Region) -> frozenset[Flag]:
-    around = grown(region.mask, 2) & ~filled(region.mask, outlines(region.mask))
-    checks = {
-        Flag.UNCLEAR_EDGE: not region.is_clear or _is_camouflaged(region.pixels(view.small)[1], region),
-        Flag.TOUCHING: np.count_nonzero(around & (region.maps.other > SURE)) > MAX_CONTACT,
-    }
-    return frozenset(flag for flag, raised in checks.items() if raised)
-
-
-def _is_camouflaged(rgb: Rgb, region: Region) -> bool:
-    """Whether the backdrop around a leaf varies nearly as much as the leaf differs from it."""
-    colours = resize(rgb, *region.mask.shape[::-1])
-    free = as_bytes(grown(region.maps.plant + region.maps.other, 2) < 0.5)
-    backdrop = np.array(median_colour(colours, free))
-    samples = [colours[::3, ::3][each[::3, ::3] > 0] for each in (free, region.mask)]
-    if not all(map(len, samples)):
-        return False
-    mottle, contrast = (np.quantile(np.abs(each - backdrop).max(axis=1), 0.75) for each in samples)
-    return bool(mottle > MAX_MOTTLE * contrast)
 
 
 def _attach_stalks(mask: Mask, gap: float) -> None:
@@ -181,4 +143,4 @@ def as_in_paper(view: PageImage, leaves: Sequence[Region]) -> Iterator[list[Leaf
         chosen = (overlap > MIN_OVERLAP * overlap.sum()) & ~used
         used |= chosen
         own = chosen.view(np.uint8)[labels]
-        yield [_judged(page.part(own, *_flags(view, leaf)), leaf)] if chosen.any() else []
+        yield [_judged(page.part(own, *edge_flags(view, leaf)), leaf)] if chosen.any() else []

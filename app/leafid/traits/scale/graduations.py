@@ -12,13 +12,13 @@ from leafid.core.arrays import Floats
 from leafid.traits.outline import Doubles
 from leafid.traits.scale.combs import HALF_WIDTH, SAMPLES, WINDOW, Comb, wave_of
 
-MIN_TICKS = 23
-"""Of a scale that is subdivided all along. All lengths here are in pitches."""
+MIN_TICKS, MIN_PLAIN_TICKS = 23, 30
+"""Of a scale that is subdivided all along, and of one whose pattern says less. Lengths are in pitches."""
 MIN_TICK_LENGTH = 1.0
 """Marks that are shorter than their distance are more likely centimetres than millimetres."""
 LONGEST_TICK = 12
 FACTORS = (2, 3, 4, 5, 10)
-"""Every so-manieth tick of one length may be longer..."""
+"""Of the ticks of one length, every second, third and so on may be longer..."""
 LONGER = 0.2
 """...by more than this."""
 MAX_SPOILT, FEW_TICKS = 0.2, 6
@@ -76,6 +76,8 @@ def _subdivided(comb: Comb) -> Graduation | None:
     counts = along + np.unwrap(np.angle(wave[top:bottom].sum(axis=0))) / (2 * np.pi)
     for sign, half in ((1, 0), (-1, 0.5)):  # light ticks, or dark ones
         places = np.interp(np.arange(np.ceil(counts[0]), counts[-1] - 0.5) + half, counts, along)
+        if len(places) < reach:  # no steady wave
+            break
         columns = (places + reach + WINDOW) * SAMPLES
         left, own, right = (
             np.interp(columns + aside, np.arange(strip.shape[1]), sign * strip[top:bottom].mean(axis=0))
@@ -119,9 +121,9 @@ def _division(periods: list[int], ticks: int, length: float) -> tuple[Division, 
             return None
         case [1, 5, 10, *_]:
             return Division.DECIMAL, 10
-        case [1, 5 | 10, *_] if ticks > 30:
+        case [1, 5 | 10, *_] if ticks > MIN_PLAIN_TICKS:
             return Division.DECIMAL, 10
-        case [1, 2, 10, *_] if ticks > 30:
+        case [1, 2, 10, *_] if ticks > MIN_PLAIN_TICKS:
             return Division.DECIMAL, 20
     return None
 
