@@ -1,6 +1,6 @@
 """Every object on a page: the leaves, and what is left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,6 +37,7 @@ class Survey:
     def crops(self) -> Iterator[LeafCrop]:
         """What is to be measured, one at a time, since each may be large."""
         candidates, others = _regions(self.view)
+        cut: Iterable[Iterable[LeafCrop]]
         if self.options.paper:
             cut = as_in_paper(self.view, candidates)
         else:

@@ -100,7 +100,7 @@ def _with_hairlines(maps: Maps, rgb: Rgb) -> Maps:
     blue = resize(as_bytes(cv2.extractChannel(rgb, 2)), *traces.shape[::-1])
     around = cv2.medianBlur(blue, 2 * THIN + 1)
     visible = (cv2.absdiff(blue, around) > HAIRLINE_CONTRAST) & ((blue < around) | (around < DARK))
-    lines, stats = label(traces & visible & ~grown(bodies, 1) & (maps.writing < 0.5))
+    lines, stats = label(as_bytes(traces & visible & ~grown(bodies, 1) & (maps.writing < 0.5)))
     attached = np.bincount(lines[grown(bodies & (maps.plant > SURE), THIN + 1) > 0], minlength=len(stats)) > 0
     attached &= stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(axis=1) > WIDEST_BREAK
     attached[0] = False
