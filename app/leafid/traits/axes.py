@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 
 from leafid.core.arrays import Ints, Mask
 from leafid.traits.outline import Doubles, length_of
-from leafid.traits.scale.page_image import stretch, transformed
+from leafid.traits.scale.page_image import transformed
 from leafid.traits.shape import Blade
-from leafid.vision.decode.resize import shrink
+from leafid.vision.decode.resize import shrink, stretch
 from leafid.vision.masks import as_bytes, grown, largest_part, window_around
 from leafid.vision.segment.anatomy import Anatomy
 

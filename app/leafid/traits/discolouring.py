@@ -5,8 +5,8 @@ import numpy as np
 
 from leafid.core.arrays import Mask, Rgb
 from leafid.traits.outline import Patches
-from leafid.traits.scale.page_image import stretch, transformed
-from leafid.vision.decode.resize import resize
+from leafid.traits.scale.page_image import transformed
+from leafid.vision.decode.resize import resize, stretch
 from leafid.vision.masks import as_bytes, disk, grown, outlines
 
 WORK_AREA = 50_000

@@ -10,8 +10,9 @@ from leafid.core.arrays import Bytes, Mask
 from leafid.core.errors import InputError, LeafidError, TooLargeError
 from leafid.core.measuring import Flag
 from leafid.traits.crops import MAX_LEAVES, MIN_AREA, LeafCrop
-from leafid.traits.scale.page_image import MAX_SIDE, PageImage, stretch
+from leafid.traits.scale.page_image import MAX_SIDE, PageImage
 from leafid.vision.decode.decoder import decode
+from leafid.vision.decode.resize import stretch
 from leafid.vision.masks import as_bytes, label
 
 MIN_SHARE = 0.002

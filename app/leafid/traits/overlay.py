@@ -10,8 +10,8 @@ from leafid.core.measuring import LeafTraits
 from leafid.traits.crops import LeafCrop
 from leafid.traits.leaf import LeafGeometry
 from leafid.traits.outline import Doubles
-from leafid.traits.scale.page_image import PageImage, stretch, transformed
-from leafid.vision.decode.resize import resize
+from leafid.traits.scale.page_image import PageImage, transformed
+from leafid.vision.decode.resize import resize, stretch
 from leafid.vision.thumbnails import jpeg
 
 MIN_SIDE, MAX_SIDE = 1000, 2400

@@ -40,6 +40,7 @@ _SHAPE_KEYS = frozenset(
     if trait.group in SHAPE_GROUPS and not trait.metric_name and "rotation" not in trait.depends_on
     for name in (trait.name, trait.paper_column or trait.name)
 )
+_LATER_HARMONICS = frozenset(map(column_key, FOURIER_TRAITS[4 * EXPLORED_HARMONICS :]))
 _NUMBER_LIKE = r"[+\-−]?[\d.,][\d.,\s'’]*(?:[eE][+-]?\d+)?"
 
 
@@ -172,8 +173,7 @@ def select(
 
 
 def _outlines(table: pd.DataFrame) -> pd.DataFrame:
-    columns = _columns_by_key(table)
-    names = [columns.get(column_key(name)) for name in FOURIER_TRAITS]
+    names = [_find(table, name) for name in FOURIER_TRAITS]
     return table[names].dropna() if all(names) else pd.DataFrame()
 
 
@@ -186,11 +186,12 @@ def _default_traits(
         return numeric
     if others := [name for name in numeric if name not in known]:
         notes.append(f"Not taken for traits (see --traits): {some(others)}.")
-    columns = _columns_by_key(table)
     sizes = {
-        columns[_key(trait.name)]: columns[_key(trait.metric_name)]
+        pixels: metric
         for trait in TRAITS
-        if trait.metric_name and {_key(trait.name), _key(trait.metric_name)} <= columns.keys()
+        if trait.metric_name
+        and (pixels := _find(table, trait.name))
+        and (metric := _find(table, trait.metric_name))
     }
     scaled = table[list(sizes.values())].notna().any(axis=1)
     if shape is None and sizes and not scaled.all():
@@ -199,7 +200,7 @@ def _default_traits(
             f"Shape alone is explored, since {(~scaled).sum():,} of {len(table):,} leaves have no scale. "
             "Size, colour and texture would mostly tell the cameras apart; --all-traits adds them."
         )
-    known = [name for name in known if _key(name) not in map(_key, FOURIER_TRAITS[4 * EXPLORED_HARMONICS :])]
+    known = [name for name in known if _key(name) not in _LATER_HARMONICS]
     if shape:
         return [name for name in known if _key(name) in _SHAPE_KEYS]
     if not sizes:
@@ -216,10 +217,6 @@ def _default_traits(
         name for trait in TRAITS if "position" in trait.depends_on for name in (trait.name, trait.metric_name)
     ]
     return [name for name in known if name not in unwanted and _key(name) not in map(_key, placed)]
-
-
-def _columns_by_key(table: pd.DataFrame) -> dict[str, str]:
-    return {column_key(name): name for name in table.columns}
 
 
 def _without_gaps(values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

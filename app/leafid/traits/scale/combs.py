@@ -12,8 +12,8 @@ from scipy import fft
 
 from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.traits.outline import Doubles
-from leafid.traits.scale.page_image import stretch, transformed
-from leafid.vision.decode.resize import shrink
+from leafid.traits.scale.page_image import transformed
+from leafid.vision.decode.resize import shrink, stretch
 from leafid.vision.masks import as_bytes, label
 
 TILE = 32

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ from leafid.core.measuring import Flag, ScaleSource
 from leafid.core.types import Box
 from leafid.traits.outline import Doubles
 from leafid.vision.decode.decoder import decode
-from leafid.vision.decode.resize import resize, shrink
+from leafid.vision.decode.resize import resize, shrink, stretch
 
 MAX_SIDE = 7200
 """Keeps every pixel of an A4 scan at 600 dpi."""
@@ -26,6 +25,8 @@ MAX_AREA = 39_000_000
 @dataclass(frozen=True)
 class PageImage:
     rgb: Rgb
+    small: Rgb
+    """The same, reduced for finding things."""
     photo_size: tuple[int, int]
     to_photo: Doubles
     """Homography from `rgb` to the upright photo at its own size."""
@@ -44,18 +45,18 @@ class PageImage:
     def size(self) -> tuple[int, int]:
         return self.rgb.shape[1], self.rgb.shape[0]
 
-    @cached_property
-    def small(self) -> Rgb:
-        """Reduced for finding things. A sheet of many small leaves comes large, and needs more pixels."""
-        return shrink(self.rgb, 800 if max(self.size) <= 2000 else 1024)
-
     @property
     def from_small(self) -> Doubles:
         return stretch((self.small.shape[1], self.small.shape[0]), self.size)
 
+    def with_pixels(self, rgb: Rgb) -> "PageImage":
+        return replace(self, rgb=rgb, small=_small(rgb))
+
     def resized(self, width: float, height: float) -> "PageImage":
         size = max(1, round(width)), max(1, round(height))
-        return replace(self, rgb=resize(self.rgb, *size), to_photo=self.to_photo @ stretch(size, self.size))
+        return replace(
+            self.with_pixels(resize(self.rgb, *size)), to_photo=self.to_photo @ stretch(size, self.size)
+        )
 
     def cropped(self, crop: Box) -> "PageImage":
         """The scale is the whole picture's, so the box need not hold what gave it."""
@@ -67,7 +68,7 @@ class PageImage:
             raise InputError("The crop box lies outside the marker sheet's frame.")
         rgb = np.ascontiguousarray(self.rgb[top:bottom, left:right])
         to_photo = self.to_photo @ np.array([(1, 0, left), (0, 1, top), (0, 0, 1)])
-        return replace(self, rgb=rgb, to_photo=to_photo, corner=(left, top))
+        return replace(self.with_pixels(rgb), to_photo=to_photo, corner=(left, top))
 
     def straightened(self, to_view: Doubles, field: Box, sheet: Box) -> tuple["PageImage", float]:
         """A field of a plane seen from straight above, and the size of its pixels in the plane's unit.
@@ -87,7 +88,8 @@ class PageImage:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         border = cv2.BORDER_CONSTANT if field == sheet else cv2.BORDER_REPLICATE
         rgb = cv2.warpPerspective(self.rgb, warp, size, None, flags, border, self.paper_colour(corners))
-        return PageImage(np.asarray(rgb, np.uint8), self.photo_size, self.to_photo @ warp), step
+        flat = np.asarray(rgb, np.uint8)
+        return PageImage(flat, _small(flat), self.photo_size, self.to_photo @ warp), step
 
     def paper_colour(self, corners: Doubles) -> tuple[float, ...]:
         """Within these corners."""
@@ -103,13 +105,12 @@ def read_page(data: bytes, page: int) -> PageImage:
     rows, columns = photo.rgb.shape[:2]
     rgb = shrink(photo.rgb, int(max(rows, columns) * math.sqrt(MAX_AREA / (rows * columns))))
     size = rgb.shape[1], rgb.shape[0]
-    return PageImage(rgb, photo.size, stretch(size, photo.size), max(photo.size) / max(size))
+    return PageImage(rgb, _small(rgb), photo.size, stretch(size, photo.size), max(photo.size) / max(size))
 
 
-def stretch(size: tuple[int, int], target: tuple[int, int]) -> Doubles:
-    """The 3 × 3 matrix that takes pixel centres of a picture to those of its resized copy."""
-    x, y = target[0] / size[0], target[1] / size[1]
-    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
+def _small(rgb: Rgb) -> Rgb:
+    """A sheet of many small leaves comes as a large picture, and needs more pixels to find them."""
+    return shrink(rgb, 800 if max(rgb.shape) <= 2000 else 1024)
 
 
 def transformed(points: Doubles, matrix: NDArray[np.floating]) -> Doubles:

@@ -22,21 +22,24 @@ DOT_COVER = 1.6
 
 def open_view(data: bytes, page: int, options: MeasureOptions) -> PageImage:
     view = read_page(data, page)
-    sheet = marker_sheet.find(view.small)
-    on_sheet = None if sheet is None or sheet.to_picture is None else view.from_small @ sheet.to_picture
-    if options.dots_mm is not None:
-        view = _by_dots(view, options.dots_mm)
-    elif options.ruler is not None or options.mm_per_px is not None:
-        view = _by_ruler(view, options.ruler) if options.ruler else _as_given(view, options)
-        if sheet and on_sheet is not None:
-            view = _field_only(view, transformed(corners_of(sheet.field), on_sheet))
-    elif sheet and on_sheet is not None:
-        view, step = view.straightened(on_sheet, sheet.field, sheet.field)
-        view = replace(view, mm_per_px=step * options.bar_mm / BAR_MM, source=ScaleSource.MARKER_SHEET)
-    else:
-        view = _tagged(replace(view, flags=(Flag.MARKERS_UNUSABLE,) if sheet else ()), data, page)
+    view = _scaled(view, data, page, options) if options.dots_mm is None else _by_dots(view, options.dots_mm)
     view = _paper_sized(view) if options.paper else view
     return view.cropped(options.crop) if options.crop else view
+
+
+def _scaled(view: PageImage, data: bytes, page: int, options: MeasureOptions) -> PageImage:
+    """In any way but by dots. Whatever gives the scale, only a marker sheet's field is measured."""
+    sheet = marker_sheet.find(view.small)
+    on_sheet = None if sheet is None or sheet.to_picture is None else view.from_small @ sheet.to_picture
+    if options.ruler is not None or options.mm_per_px is not None:
+        view = _by_ruler(view, options.ruler) if options.ruler else _as_given(view, options)
+        if sheet and on_sheet is not None:
+            return _field_only(view, transformed(corners_of(sheet.field), on_sheet))
+        return view
+    if sheet and on_sheet is not None:
+        view, step = view.straightened(on_sheet, sheet.field, sheet.field)
+        return replace(view, mm_per_px=step * options.bar_mm / BAR_MM, source=ScaleSource.MARKER_SHEET)
+    return _tagged(replace(view, flags=(Flag.MARKERS_UNUSABLE,) if sheet else ()), data, page)
 
 
 def _as_given(view: PageImage, options: MeasureOptions) -> PageImage:
@@ -74,7 +77,9 @@ def _by_dots(view: PageImage, side_mm: float) -> PageImage:
         around = np.median(view.small[y, x], axis=0).tolist()
         cv2.fillConvexPoly(flat.rgb, np.rint(transformed(ring, to_flat)).astype(np.int32), around)
     outline = transformed(dots.UNIT_SQUARE[[0, 1, 2, 3, 0]], view.to_photo @ to_view)
-    return replace(flat, mm_per_px=step * side_mm, source=ScaleSource.DOTS, marks=(outline,))
+    return replace(
+        flat.with_pixels(flat.rgb), mm_per_px=step * side_mm, source=ScaleSource.DOTS, marks=(outline,)
+    )
 
 
 def _field_only(view: PageImage, corners: Doubles) -> PageImage:
@@ -82,7 +87,7 @@ def _field_only(view: PageImage, corners: Doubles) -> PageImage:
     rgb = view.rgb.copy()
     rings = corners_of(Box(0, 0, *view.size)), corners
     cv2.fillPoly(rgb, [ring.astype(np.int32) for ring in rings], view.paper_colour(corners))
-    return replace(view, rgb=rgb)
+    return view.with_pixels(rgb)
 
 
 def _tagged(view: PageImage, data: bytes, page: int) -> PageImage:

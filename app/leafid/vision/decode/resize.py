@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from leafid.core.arrays import Bytes, Rgb
 
@@ -26,6 +27,12 @@ def resize(pixels: Rgb, width: int, height: int) -> Rgb:
         half = (pixels.shape[1] // 2, pixels.shape[0] // 2)
         pixels = np.asarray(cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR), np.uint8)
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
+
+
+def stretch(size: tuple[int, int], target: tuple[int, int]) -> NDArray[np.float64]:
+    """The 3 × 3 matrix that takes pixel centres of a picture to those of its resized copy."""
+    x, y = target[0] / size[0], target[1] / size[1]
+    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
 
 
 def join_bands(bands: Iterable[Bytes], size: tuple[int, int]) -> Bytes:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.core.arrays import Bytes, Mask, Rgb
-from leafid.vision.decode.resize import resize
+from leafid.vision.decode.resize import resize, stretch
 from leafid.vision.masks import Window, as_bytes, outlines
 
 SQUARE_SIDE = 160
@@ -43,8 +43,7 @@ class LeafSquare:
         zoom = OVERSAMPLING * np.hypot(*matrix[0, :2])
         if zoom < 1 and interpolation != cv2.INTER_NEAREST:
             part = resize(part, *(max(1, round(side * zoom)) for side in self._size))
-            x, y = np.divide(self._size, part.shape[1::-1])
-            matrix = matrix @ np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
+            matrix = matrix @ stretch((part.shape[1], part.shape[0]), self._size)
         return as_bytes(cv2.warpAffine(part, matrix, (SQUARE_SIDE, SQUARE_SIDE), flags=interpolation))
 
     def back(self, layer: NDArray[Any]) -> NDArray[Any]:
