@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
@@ -29,14 +31,15 @@ def picture():
 
 @pytest.mark.parametrize("network", [SMALL, BASE], ids=lambda network: network.name)
 def test_the_graph_is_the_published_model_and_quantising_keeps_it(network, tmp_path):
-    (path := tmp_path / "exact.onnx").write_bytes(build_graph(network, load_weights(network), quantise=False))
+    whole = replace(network, class_token_only=False)
+    (path := tmp_path / "exact.onnx").write_bytes(build_graph(whole, load_weights(network), quantise=False))
     sessions = Session(path), Session(graph_file(prepare_model(), network))
     np.testing.assert_allclose(
         sessions[0].tokens(picture())[-1, [0, 77], :14], FROM_TRANSFORMERS[network], atol=0.003
     )
     for rgb in (picture(), draw("Drawn star", 0, size=(224, 224)).rgb):
         exact, quick = (unit(session.tokens(rgb)[-1]) for session in sessions)
-        cosines = np.sum(exact * quick, axis=1)
+        cosines = np.sum(exact[: len(quick)] * quick, axis=1)
         assert cosines[0] > 0.98
         assert cosines.mean() > 0.96  # processors with VNNI and without round differently
 

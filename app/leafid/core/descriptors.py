@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from leafid.core.types import Method, View
 
-VERSIONS = {Method.HISTOGRAMS: "histograms-3", Method.COMBINED: "combined-4"}
+VERSIONS = {Method.HISTOGRAMS: "histograms-4", Method.COMBINED: "combined-5"}
 """Raise one whenever a change gives a picture other bytes. Stored libraries are then described again."""
 
 INTERIM_VERSIONS = {Method.HISTOGRAMS: "histograms-1", Method.COMBINED: "combined-1"}

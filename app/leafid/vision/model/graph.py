@@ -3,7 +3,8 @@
 The graph takes any set of patches, so that those of the backdrop can be left out, which makes it fast.
 `patches` is tokens × 588 (14 × 14 × RGB, 0 to 255) and `places` numbers their cells in a grid. `down` and
 `across` interpolate the trained positions to that grid.
-`tokens` is blocks × (1 + tokens) × width, the class token first, each after the final layer norm.
+`tokens` is blocks × (1 + tokens) × width, the class token first, each after the final layer norm. A
+network that is `class_token_only` gives that token alone.
 """
 
 from collections.abc import Mapping
@@ -50,12 +51,22 @@ class _Graph:
     def norm(self, x: str, scale: Floats, shift: Floats) -> str:
         return self.op("LayerNormalization", x, scale, shift, epsilon=1e-6)
 
-    def linear(self, x: str, weight: Floats, bias: Floats, *, exact: bool = False) -> str:
-        if exact or not self.quantise:
-            return self.op("Add", self.op("MatMul", x, weight.T), bias)
+    def linear(self, x: str, weight: Floats, bias: Floats | None) -> str:
+        shift = np.zeros(len(weight), np.float32) if bias is None else bias
+        if not self.quantise:
+            return self.op("Add", self.op("MatMul", x, weight.T), shift)
         step = np.abs(weight).max(axis=1) / WEIGHT_LEVELS + np.float32(1e-20)
         levels = np.rint(weight.T / step).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, levels, step, "", bias, fused=True)
+        return self.op("DynamicQuantizeMatMul", x, levels, step, "", shift, fused=True)
+
+    def linear_by_token(self, x: str, weight: Floats, bias: Floats) -> str:
+        """Each token has the eight bits to itself, so that a few with huge values do not wipe out the rest."""
+        peak = self.op("Max", self.op("ReduceMax", x, np.array([2])), np.array(1, np.float32))
+        scaled = self.linear(self.op("Mul", x, self.op("Reciprocal", peak)), weight, None)
+        return self.op("Add", self.op("Mul", scaled, peak), bias)
+
+    def part(self, x: str, start: int, stop: int, *, axis: int) -> str:
+        return self.op("Slice", x, np.array([start]), np.array([stop]), np.array([axis]))
 
     def normed_linear(self, x: str, norm: str, weight: Floats, bias: Floats) -> str:
         """Layer norm, then a linear layer.
@@ -70,19 +81,26 @@ class _Graph:
     def residual(self, x: str, branch: str, layer: str, gain: str) -> str:
         weight, bias = self.pair(layer)
         factor = self.weights[f"{gain}.lambda1"]
-        exact = layer in self.network.float_layers
-        return self.op("Add", x, self.linear(branch, weight * factor[:, None], bias * factor, exact=exact))
+        linear = self.linear_by_token if layer in self.network.spiky_layers else self.linear
+        return self.op("Add", x, linear(branch, weight * factor[:, None], bias * factor))
 
-    def block(self, x: str, name: str) -> str:
+    def projections(self, x: str, name: str, *kinds: str) -> list[str]:
+        """Any of a block's query, key and value, in one multiplication."""
         width = self.network.width
-        parts = [self.pair(f"{name}.attention.attention.{part}") for part in ("query", "key", "value")]
-        weight, bias = (np.concatenate(column) for column in zip(*parts, strict=True))
+        pairs = [self.pair(f"{name}.attention.attention.{kind}") for kind in kinds]
+        weight, bias = (np.concatenate(column) for column in zip(*pairs, strict=True))
         packed = self.normed_linear(x, f"{name}.norm1", weight, bias)
-        query, key, value = (
-            self.op("Slice", packed, np.array([start]), np.array([start + width]), np.array([2]))
-            for start in range(0, 3 * width, width)
-        )
-        attended = self.op("MultiHeadAttention", query, key, value, fused=True, num_heads=width // HEAD_WIDTH)
+        return [self.part(packed, start, start + width, axis=2) for start in range(0, len(bias), width)]
+
+    def block(self, x: str, name: str, *, class_token_only: bool) -> str:
+        if class_token_only:  # the patches are attended to, and nothing more is computed for them
+            key, value = self.projections(x, name, "key", "value")
+            x = self.part(x, 0, 1, axis=1)
+            [query] = self.projections(x, name, "query")
+        else:
+            query, key, value = self.projections(x, name, "query", "key", "value")
+        heads = self.network.width // HEAD_WIDTH
+        attended = self.op("MultiHeadAttention", query, key, value, fused=True, num_heads=heads)
         x = self.residual(x, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
         hidden = self.op("Gelu", self.normed_linear(x, f"{name}.norm2", *self.pair(f"{name}.mlp.fc1")))
         return self.residual(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
@@ -107,7 +125,8 @@ def build_graph(network: Network, weights: Mapping[str, Floats], *, quantise: bo
     x = graph.op("Unsqueeze", graph.op("Concat", first, x, axis=0), np.array([0]))
     kept = []
     for number in range(1, network.blocks[-1] + 1):
-        x = graph.block(x, f"encoder.layer.{number - 1}")
+        alone = network.class_token_only and number == network.blocks[-1]
+        x = graph.block(x, f"encoder.layer.{number - 1}", class_token_only=alone)
         if number in network.blocks:
             kept.append(graph.norm(x, *graph.pair("layernorm")))
     graph.nodes.append(helper.make_node("Concat", kept, ["tokens"], axis=0))

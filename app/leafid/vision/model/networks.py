@@ -16,7 +16,8 @@ class Network:
     width: int
     blocks: tuple[int, ...]
     """Whose tokens are used, counted from 1."""
-    float_layers: tuple[str, ...] = ()
+    class_token_only: bool = False
+    spiky_layers: tuple[str, ...] = ()
     """A few of their inputs are so large that eight bits would wipe out the rest, without any error."""
 
     @property
@@ -37,5 +38,6 @@ BASE = Network(
     sha256="d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
     width=768,
     blocks=(12,),
-    float_layers=("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2"),
+    class_token_only=True,
+    spiky_layers=("encoder.layer.8.mlp.fc2",),
 )

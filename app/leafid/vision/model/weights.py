@@ -13,7 +13,7 @@ from leafid.core.errors import ModelUnavailableError
 from leafid.vision.model.networks import BASE, SMALL, Network
 
 WEIGHTS_FILE = "model.safetensors"
-GRAPH_VERSION = 2  # names the cached graphs: raise it with every change to what graph.py builds
+GRAPH_VERSION = 3  # names the cached graphs: raise it with every change to what graph.py builds
 WITHOUT_MODEL = "To work without the model, set LEAFID_METHOD=histograms."
 
 
