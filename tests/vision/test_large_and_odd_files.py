@@ -3,6 +3,7 @@
 import io
 import math
 import struct
+from itertools import product
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image, ImageCms
 
 from leafid.core.errors import TooLargeError, UnreadableImageError
 from leafid.demo.drawings import SPECIES, draw
-from leafid.vision.decode import decoder, files, reader, readings
+from leafid.vision.decode import colour, decoder, files, reader, readings
 from leafid.vision.decode.decoder import decode
 from leafid.vision.decode.resize import fitted, shrink_bands
 from leafid.vision.decode.vips import display_p3
@@ -43,6 +44,57 @@ def test_a_heic_may_name_its_primaries():
     flat = Image.new("RGB", (64, 64), GREEN_IN_P3)
     for options in ({"color_primaries": 12}, {"icc_profile": display_p3()}):
         np.testing.assert_allclose(middle(saved(flat, "HEIF", quality=95, **options)), GREEN, atol=5)
+
+
+def heic_files():
+    odd = LEAF.crop((0, 0, 327, 245))
+    for way in range(1, 9):
+        yield from (saved(odd, "HEIF", exif=turned(way), **tiles) for tiles in ({}, {"tile_size": 128}))
+    for matrix, full in product((0, 1, 6, 8, 9), (0, 1)):
+        yield saved(LEAF, "HEIF", matrix_coefficients=matrix, full_range_flag=full, chroma=444)
+    yield from (saved(LEAF, "HEIF", chroma=chroma, full_range_flag=0) for chroma in (420, 422))
+    yield saved(LEAF, "HEIF", save_nclx_profile=False)
+    yield saved(LEAF.resize((9, 5)), "HEIF")
+    yield saved(LEAF, "HEIF", save_all=True, append_images=[odd], primary_index=1, thumbnails=[64])
+
+
+def test_a_heic_shows_what_libheif_shows(test_data):
+    real = [path.read_bytes() for path in (test_data / "formats").glob("*.hei[cf]")]
+    for number, data in enumerate([*real, *heic_files()]):
+        image, ours = Image.open(io.BytesIO(data)), decode(data)
+        theirs = colour.srgb(np.asarray(image), colour.profile_of(image))
+        assert ours.size == image.size, number
+        assert cv2.absdiff(ours.rgb, theirs).mean() < 2, number  # FFmpeg rounds colours down
+
+
+def test_a_heic_with_any_byte_changed_is_read_or_refused():
+    data = saved(LEAF, "HEIF", tile_size=128, exif=turned(6))
+    random = np.random.default_rng(0)
+    refused = 0
+    for at in random.integers(data.index(b"mdat") + 200, size=300):
+        try:
+            photo = decode(data[:at] + bytes([random.integers(256)]) + data[at + 1 :])
+            assert photo.rgb.shape[1::-1] == photo.size, at
+        except (UnreadableImageError, TooLargeError):
+            refused += 1
+    assert 0 < refused < 300
+
+
+def test_a_heic_that_lacks_its_end_is_refused():
+    for data in (saved(LEAF, "HEIF"), saved(LEAF, "HEIF", tile_size=128)):
+        for end in range(len(data) - 40, len(data) // 2, -97):
+            with pytest.raises(UnreadableImageError):
+                decode(data[:end])
+
+
+def test_a_jpeg_has_pillows_pixels_at_every_size():
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        size, side = random.integers(1, 400, 2).tolist(), int(random.integers(1, 400))
+        options = {"subsampling": int(random.integers(3)), "progressive": bool(random.integers(2))}
+        data = saved(LEAF.resize(size), "JPEG", **options)
+        junk_before_the_end = data[:-2] + bytes(range(1, 40)) + data[-2:]  # which only Pillow puts up with
+        assert np.array_equal(decode(data, max_side=side).rgb, decode(junk_before_the_end, max_side=side).rgb)
 
 
 def test_a_profile_of_srgb_changes_no_pixel():

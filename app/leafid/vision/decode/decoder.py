@@ -112,15 +112,15 @@ def _read_page(data: bytes, page: int, max_side: int, slack: float) -> _Stored:
                 f"and {MAX_SIDE_PIXELS:,} pixels a side."
             )
         reading, max_side = _affordable(image, data, max_side, slack)
-        bands = colour.eight_bit(image.mode, reading.bands)
         if math.prod(reading.size) <= MAX_KEPT_PIXELS:
-            pixels = join_bands(bands, reading.size)
+            pixels = join_bands(reading.bands(), reading.size)
         else:
-            pixels = shrink_bands(bands, reading.size, max_side)
+            pixels = shrink_bands(reading.bands(), reading.size, max_side)
         exif = image.getexif()
-        orientation = exif.get(ExifTags.Base.Orientation, 1)  # gone if the decoder has turned the picture
+        # The tag is gone if the decoder has turned the picture.
+        orientation = reading.orientation or exif.get(ExifTags.Base.Orientation, 1)
         swap, _ = _UPRIGHT.get(orientation, (False, None))
-        if swap and image.format != "TIFF":  # whose size Pillow gives upright
+        if swap and image.format not in ("TIFF", "HEIF"):  # whose size Pillow gives upright
             width, height = height, width
         return _Stored(pixels, colour.profile_of(image), orientation, (width, height), _position(exif))
 

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
+
+from leafid.core.arrays import Rgb
 
 END_MARKER = b"\xff\xd9"
 MAX_MENDED_BYTES = 100_000_000
@@ -35,6 +38,17 @@ def _scans(data: bytes) -> Iterator[_Scan]:
             header = data[start:position]
             first, last, bits = header[-3:]
             yield _Scan(header[3:-3:2], range(first, last + 1), final=not bits & 0x0F)
+
+
+def flawless_rgb(image: JpegImageFile, data: bytes, size: tuple[int, int]) -> Rgb | None:
+    """Pillow's pixels at this reduced size, without its copying. None leaves the file to Pillow's judgement."""
+    if image.mode != "RGB":
+        return None
+    try:
+        rgb = simplejpeg.decode_jpeg(data, min_width=size[0], min_height=size[1], strict=True)
+    except ValueError:
+        return None
+    return np.asarray(rgb) if rgb.shape[1::-1] == size else None
 
 
 def with_end_marker(image: JpegImageFile, data: bytes) -> bytes | None:

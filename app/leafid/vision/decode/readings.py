@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, cast
 from PIL import ExifTags, Image, ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
-from leafid.vision.decode import jpeg
-from leafid.vision.decode.heif_tiles import row_height, tile_rows
+from leafid.core.arrays import Bytes
+from leafid.vision.decode import heif, jpeg
+from leafid.vision.decode.colour import eight_bit
 from leafid.vision.decode.reader import FileReader
 
 BAND_PIXELS = 2**20
@@ -22,7 +23,7 @@ DEEPEST_PIXEL_BYTES = 8
 """Four channels of 16 bits."""
 _PILLOW_PIXEL_BYTES = {"WEBP": 16, "AVIF": 16, "HEIF": 12}
 """Their decoders hold the picture several times over. For other formats, Pillow holds it once."""
-_HEIF_PIXEL_BYTES = {420: 6, 422: 8, 444: 10}
+_HEVC_PIXEL_BYTES = {420: 6, 422: 7, 444: 9}
 """By chroma subsampling, at 8 bits."""
 
 Tag = ExifTags.Base
@@ -33,11 +34,16 @@ class Reading(NamedTuple):
     """Of the bands together. Some decoders reduce the picture."""
     memory: int
     """Bytes that the decoder holds at most."""
-    bands: Callable[[], Iterator[Image.Image]]
+    bands: Callable[[], Iterator[Bytes]]
+    """Grey, RGB or CMYK."""
+    orientation: int | None = None
+    """As in EXIF, where the file says it in another way."""
 
 
 def whole(image: Image.Image, data: bytes, max_side: int, slack: float) -> Reading:
-    """By Pillow, which is the quickest. A JPEG is reduced, to `max_side` less the share `slack` at most."""
+    """The quickest way. A JPEG is reduced, to `max_side` less the share `slack` at most."""
+    if image.format == "HEIF" and (by_tiles := _by_tiles(image, data)):
+        return by_tiles
     least = _least(image, max_side, slack)
     if isinstance(image, JpegImageFile):
         reduction, memory = jpeg.reduction(image, least), jpeg.coefficient_bytes(image, data)
@@ -50,11 +56,16 @@ def whole(image: Image.Image, data: bytes, max_side: int, slack: float) -> Readi
         turned = image.getexif().get(Tag.Orientation, 1) != 1
         memory += max(turned * pixel_bytes * math.prod(size), _tiff_piece_bytes(image))
 
-    def bands() -> Iterator[Image.Image]:
+    def by_pillow() -> Iterator[Image.Image]:
         image.draft(None, least)
         image.load()
         for top, bottom in _rows(image.size):
             yield image if bottom - top == image.height else image.crop((0, top, image.width, bottom))
+
+    def bands() -> Iterator[Bytes]:
+        if isinstance(image, JpegImageFile) and (pixels := jpeg.flawless_rgb(image, data, size)) is not None:
+            return iter([pixels])
+        return eight_bit(image.mode, by_pillow)
 
     return Reading(size, memory, bands)
 
@@ -79,12 +90,8 @@ def streamed(image: Image.Image, data: bytes, max_side: int, slack: float) -> Re
             size = _least(image, max_side, 0)
             memory = (4 * lossless + image.has_transparency_data) * pixels + 8 * math.prod(size)
             return _by_vips(image, data, memory + 3 * len(data), "webp", scale=size[0] / image.width)
-        case "HEIF":
-            mode = "RGB" + image.mode[-1] * image.has_transparency_data
-            bands = partial(tile_rows, data, _band_height(image.width), mode=mode)
-            return Reading(image.size, _heif_row_bytes(image, data) + 2 * len(data), bands)
         case "BMP" if _tile(image).codec_name == "raw":
-            return Reading(image.size, 0, partial(_bmp_bands, image, data))
+            return Reading(image.size, 0, partial(eight_bit, image.mode, partial(_bmp_bands, image, data)))
     return None
 
 
@@ -117,7 +124,20 @@ def _by_vips(image: Image.Image, data: bytes, memory: int, loader: str, **option
         with vips.loaded(data, loader, **options) as picture:
             yield from vips.bands(picture, _band_height(width), alpha=image.has_transparency_data)
 
-    return Reading((width, height), memory + VIPS_CACHED_ROWS * width * DEEPEST_PIXEL_BYTES, bands)
+    memory += VIPS_CACHED_ROWS * width * DEEPEST_PIXEL_BYTES
+    return Reading((width, height), memory, partial(eight_bit, image.mode, bands))
+
+
+def _by_tiles(image: Image.Image, data: bytes) -> Reading | None:
+    """A camera's HEIC. libheif takes the others: with transparency, in grey, or built in a rarer way."""
+    if image.mode != "RGB" or not image.info["primary"] or (layout := heif.layout_of(data)) is None:
+        return None
+    from leafid.vision.decode import hevc
+
+    size = layout.crop[2:]
+    pixel_bytes = _HEVC_PIXEL_BYTES[image.info.get("chroma", 444)] * (1 + (image.info["bit_depth"] > 8))
+    memory = len(layout.rows[0]) * math.prod(layout.tile_size) * pixel_bytes + 2 * len(data)
+    return Reading(size, memory, partial(hevc.bands, layout, _band_height(size[0])), layout.orientation)
 
 
 def _tiff_piece_bytes(image: Image.Image) -> int:
@@ -146,13 +166,6 @@ def _tiff_streaming_bytes(image: Image.Image) -> int:
 
 def _largest(tag: int | tuple[int, ...]) -> int:
     return max(tag) if isinstance(tag, tuple) else tag
-
-
-def _heif_row_bytes(image: Image.Image, data: bytes) -> int:
-    tile_height = row_height(data) or image.height
-    pixel_bytes = _HEIF_PIXEL_BYTES.get(image.info.get("chroma", 420), 10) + 4 * image.has_transparency_data
-    deep = image.info["bit_depth"] > 8
-    return int(image.width * tile_height * pixel_bytes * (1 + deep))
 
 
 def _bmp_bands(image: Image.Image, data: bytes) -> Iterator[Image.Image]:
