@@ -160,8 +160,9 @@ def _walk(mask: Mask, starts: Ints) -> Doubles:
     """The mask has an empty border, and the starts are flat indices."""
     width, flat = mask.shape[1], mask.ravel()
     known = np.full(flat.size, np.inf)
-    known[starts] = 0
     queue, head = list(starts), 0
+    for pixel in queue:
+        known[pixel] = 0
     while head < len(queue):
         pixel = queue[head]
         head += 1

@@ -60,7 +60,7 @@ def scagnostics(points: Doubles) -> Scagnostics:
     return Scagnostics(
         outlying=peeled / float(first_lengths.sum()),
         skewed=1 - correction * (1 - ((q90 - q50) / (q90 - q10) if q90 > q10 else 0)),
-        clumpy=_clumpy(edges, lengths, cells[:, 2].copy()),
+        clumpy=_clumpy(edges, lengths, np.argsort(lengths), cells[:, 2].copy()),
         sparse=correction * min(q90 / SPAN, 1),
         striated=_striated(nodes, edges, lengths, degrees),
         convex=correction * area / hull_area if hull_area else 1,
@@ -75,9 +75,9 @@ def hexagonal_cells(points: Doubles) -> Ints:
     span = np.ptp(points, axis=0)
     unit = (points - points.min(axis=0)) / np.where(span > 0, span, 1)
     grid = GRID
-    while len(cells := _bin(unit, grid)) > MAX_CELLS:
+    while np.count_nonzero((cells := _bin(unit, grid))[:, 2]) > MAX_CELLS:
         grid //= 2
-    return np.trunc(cells * (SPAN, SPAN, 1)).astype(np.int64)
+    return np.trunc(cells[cells[:, 2] > 0] * (SPAN, SPAN, 1)).astype(np.int64)
 
 
 @njit(cache=True)
@@ -93,8 +93,7 @@ def _bin(unit: Doubles, grid: int) -> Doubles:
         cells[key, 2] += 1
         cells[key, 0] += (x - cells[key, 0]) / cells[key, 2]
         cells[key, 1] += (y - cells[key, 1]) / cells[key, 2]
-    occupied: Doubles = cells[cells[:, 2] > 0]
-    return occupied
+    return cells
 
 
 @njit(cache=True)
@@ -141,10 +140,9 @@ def _striated(nodes: Doubles, edges: Ints, lengths: Doubles, degrees: Ints) -> f
 
 
 @njit(cache=True)
-def _clumpy(edges: Ints, lengths: Doubles, counts: Ints) -> float:
+def _clumpy(edges: Ints, lengths: Doubles, order: Ints, counts: Ints) -> float:
     """Join clusters from the shortest edge up; each edge is judged by the clusters of shorter edges."""
     cluster, size, longest = np.arange(len(counts)), counts.copy(), np.zeros(len(counts))
-    order = np.argsort(lengths)
     best, joined = 0.0, 0
     for edge in order:
         while lengths[order[joined]] < lengths[edge]:

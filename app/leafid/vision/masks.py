@@ -38,6 +38,11 @@ def label(mask: Mask, *, connectivity: int = 8) -> tuple[Labels, Labels]:
     return np.asarray(labels, np.int32), np.asarray(stats, np.int32)
 
 
+def numbered(mask: Mask) -> Labels:
+    """As `label`, and several times faster without the statistics."""
+    return np.asarray(cv2.connectedComponents(mask)[1], np.int32)
+
+
 def outlines(mask: Mask) -> list[Points]:
     """Every pixel along the edge of each part."""
     found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)

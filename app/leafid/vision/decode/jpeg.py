@@ -41,7 +41,7 @@ def _scans(data: bytes) -> Iterator[_Scan]:
 
 
 def flawless_rgb(image: JpegImageFile, data: bytes, size: tuple[int, int]) -> Rgb | None:
-    """Pillow's pixels at this reduced size, without its copying. None leaves the file to Pillow's judgement."""
+    """Pillow's pixels at this reduced size, without its copying. None leaves the file for it to judge."""
     if image.mode != "RGB":
         return None
     try:

@@ -43,7 +43,7 @@ def hcos(mask: Mask) -> Floats:
             cover = as_bytes(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         radii = RADII[levels == level] / 2**level
         parts.append(_histograms(cover, points >> level, _half_widths(radii), _half_widths(radii - 1)))
-    return np.concatenate(parts, axis=1)
+    return np.concatenate(parts, axis=1) / np.float32(POINTS)
 
 
 @njit(cache=True, fastmath=True)
@@ -59,8 +59,11 @@ def _histograms(cover: Bytes, points: Points, outer: NDArray[np.int64], inner: N
         for x in range(width):
             total += cover[y, x]
             line[x] = total
-        line[width:] = total
-    centres = ((points[:, 1] + pad) * stride + points[:, 0] + pad).astype(np.uint32)
+        for x in range(width, len(line)):
+            line[x] = total
+    centres = np.empty(len(points), np.uint32)
+    for point in range(len(points)):
+        centres[point] = (points[point, 1] + pad) * stride + points[point, 0] + pad
 
     out = np.zeros((2, len(outer), BINS), np.float32)
     for scale in range(len(outer)):
@@ -85,4 +88,4 @@ def _histograms(cover: Bytes, points: Points, outer: NDArray[np.int64], inner: N
                 low = min(int(place), BINS - 2)
                 out[kind, scale, low] += low + 1 - place
                 out[kind, scale, low + 1] += place - low
-    return out / np.float32(len(points))
+    return out

@@ -60,7 +60,7 @@ class _Graph:
         return self.op("DynamicQuantizeMatMul", x, levels, step, "", shift, fused=True)
 
     def linear_by_token(self, x: str, weight: Floats, bias: Floats) -> str:
-        """Each token has the eight bits to itself, so that a few with huge values do not wipe out the rest."""
+        """Each token has the eight bits to itself, so that a few huge ones do not wipe out the rest."""
         peak = self.op("Max", self.op("ReduceMax", x, np.array([2])), np.array(1, np.float32))
         scaled = self.linear(self.op("Mul", x, self.op("Reciprocal", peak)), weight, None)
         return self.op("Add", self.op("Mul", scaled, peak), bias)

@@ -2,6 +2,8 @@
 
 Near the edge, a pixel's colour is compared with those of the leaf and of the backdrop nearby. Halfway between
 them is the middle of the edge's blur, whatever the colours are. Where they say little, the network decides.
+
+The compiled functions assign single values only: one assignment to a slice takes numba seconds to compile.
 """
 
 import math
@@ -10,9 +12,9 @@ import cv2
 import numpy as np
 from numba import njit
 
-from leafid.core.arrays import Floats, Mask, Rgb
+from leafid.core.arrays import Floats, Ints, Mask, Rgb
 from leafid.vision.decode.resize import resize
-from leafid.vision.masks import as_bytes, disk, filled, grown, label, outlines, window_around
+from leafid.vision.masks import as_bytes, disk, filled, grown, label, numbered, outlines, window_around
 from leafid.vision.segment.regions import THIN, Region
 
 BAND = 2
@@ -40,6 +42,8 @@ WRITTEN = 0.15
 """Of the box around a hole. With more writing, it is a sticker."""
 HOLE_TOLERANCE = 0.06
 """Of the contrast: how close to the backdrop's colour a pinhole or a slit is, in each channel."""
+_WEIGHTS = (1 / (2 + np.arange(2 * REACH**2 + 1.0)) ** 2).astype(np.float32)
+"""Of a sample, by its squared distance."""
 
 
 def refine(rgb: Rgb, region: Region, *, pinholes: bool = False) -> Mask:
@@ -56,7 +60,7 @@ def refine(rgb: Rgb, region: Region, *, pinholes: bool = False) -> Mask:
     free = as_bytes(grown(taken, BAND - 1) == 0)
     colours = as_bytes(cv2.resize(rgb, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
     backdrop = np.array(median_colour(colours, free), np.float32)
-    _sample_thin_parts(rgb, spine & (depth <= 1), backdrop, colours)
+    _sample_thin_parts(rgb, np.flatnonzero(spine & (depth <= 1)), backdrop, colours)
 
     band = grown(coarse, BAND) & (depth <= BAND) & (coarse | (grown(taken & ~coarse, 1) == 0))
     usual = np.array(median_colour(colours, spine), np.float32)
@@ -119,7 +123,7 @@ def _with_faint_links(fine: Mask, coarse: Mask) -> Mask:
             window = np.s_[top:bottom, left:right]
             near = resize(grown(as_bytes(labels[cells] == number), THIN), right - left, bottom - top)
             linked = as_bytes(mask[window] | (near & (fine[window] >> 1)))
-            on_leaf = label(linked)[0][mask[window] > 0]
+            on_leaf = numbered(linked)[mask[window] > 0]
             if len(np.unique(on_leaf)) < len(label(mask[window].copy())[1]) - 1:
                 mask[window] = linked
     return mask
@@ -144,18 +148,19 @@ def _pinholes(rgb: Rgb, backdrop: Floats, tolerance: float, shape: tuple[int, ..
 
 
 @njit(cache=True)
-def _sample_thin_parts(rgb: Rgb, thin: Mask, backdrop: Floats, colours: Rgb) -> None:
+def _sample_thin_parts(rgb: Rgb, thin: Ints, backdrop: Floats, colours: Rgb) -> None:
     """A needle fills only a part of a coarse pixel. Its colour is the one furthest from the backdrop."""
-    rows, columns = thin.shape
+    rows, columns = colours.shape[:2]
     height, width = rgb.shape[:2]
-    for row, column in zip(*np.nonzero(thin)):  # noqa: B905
-        furthest = -1.0
+    for cell in thin:
+        row, column, furthest = cell // columns, cell % columns, -1.0
         for y in range(row * height // rows, -(-(row + 1) * height // rows)):
             for x in range(column * width // columns, -(-(column + 1) * width // columns)):
                 apart = _apart(rgb, y, x, backdrop)
                 if apart > furthest:
                     furthest = apart
-                    colours[row, column] = rgb[y, x]
+                    for channel in range(3):
+                        colours[row, column, channel] = rgb[y, x, channel]
 
 
 @njit(cache=True)
@@ -179,16 +184,13 @@ def _decide(
 ) -> None:
     rows, columns = band.shape
     height, width = fine.shape
-    weights = (1 / (2 + np.arange(2 * REACH**2 + 1.0)) ** 2).astype(np.float32)
     leaf, behind, tint = np.empty(3, np.float32), np.empty(3, np.float32), np.empty(3, np.float32)
     for row in range(rows):
         for column in range(columns):
             if not band[row, column]:
                 continue
-            behind[:] = backdrop  # a small hole or a narrow sinus has none nearby
-            _local_colour(colours, free, row, column, weights, behind)
-            leaf[:] = usual
-            _local_colour(colours, spine, row, column, weights, leaf)
+            _local_colour(colours, free, row, column, backdrop, behind)
+            _local_colour(colours, spine, row, column, usual, leaf)
             contrast = float(NOISE**2)
             for channel in range(3):
                 contrast += (leaf[channel] - behind[channel]) ** 2
@@ -215,26 +217,32 @@ def _tint(leaf: Floats, behind: Floats, tint: Floats) -> float:
     for channel in range(3):
         tint[channel] = leaf[channel] - light * behind[channel]
     distance = math.sqrt(tint[0] ** 2 + tint[1] ** 2 + tint[2] ** 2) + 1e-3
-    tint /= distance
+    for channel in range(3):
+        tint[channel] /= distance
     return distance
 
 
 @njit(cache=True, fastmath=True)
 def _local_colour(
-    colours: Rgb, samples: Mask, row: int, column: int, weights: Floats, colour: Floats
+    colours: Rgb, samples: Mask, row: int, column: int, otherwise: Floats, colour: Floats
 ) -> None:
-    """Sets `colour` to the mean of the samples within REACH, weighted by their squared distance."""
+    """Sets `colour` to the mean of the samples within REACH, the nearer ones weighing more.
+
+    A small hole or a narrow sinus has none nearby, and gets `otherwise`.
+    """
     red = green = blue = total = 0.0
     for y in range(max(row - REACH, 0), min(row + REACH + 1, len(samples))):
         for x in range(max(column - REACH, 0), min(column + REACH + 1, samples.shape[1])):
             if samples[y, x]:
-                weight = weights[(y - row) ** 2 + (x - column) ** 2]
+                weight = _WEIGHTS[(y - row) ** 2 + (x - column) ** 2]
                 red += weight * colours[y, x, 0]
                 green += weight * colours[y, x, 1]
                 blue += weight * colours[y, x, 2]
                 total += weight
     if total:
         colour[0], colour[1], colour[2] = red / total, green / total, blue / total
+    else:
+        colour[0], colour[1], colour[2] = otherwise[0], otherwise[1], otherwise[2]
 
 
 @njit(cache=True)

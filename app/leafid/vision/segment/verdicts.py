@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafid.core.arrays import Floats, Mask
-from leafid.vision.masks import Labels, as_bytes, grown, label
+from leafid.vision.masks import Labels, as_bytes, grown, numbered
 from leafid.vision.segment.maps import Maps
 
 SURE = 0.8
@@ -30,19 +30,19 @@ class Covers(NamedTuple):
 
 def covers_of(maps: Maps) -> Covers:
     solid = np.minimum(maps.plant + maps.other, 1)
-    objects = _where(label(as_bytes(solid > TRACE))[0], solid > FAINT, 0) & (solid > 0.5)
+    objects = _where(numbered(as_bytes(solid > TRACE)), solid > FAINT, 0) & (solid > 0.5)
     solid = np.minimum(solid, np.maximum(objects, np.float32(0.49)))
     share = maps.plant / (maps.plant + maps.other + 1e-6)
     plant = as_bytes(objects & (share > 0.5))
     other = as_bytes(objects - plant)
     if not other.any():
         return Covers(solid * (share > 0.5), solid * (share <= 0.5))
-    plant_parts, other_parts = label(plant)[0], label(other)[0]
+    plant_parts, other_parts = numbered(plant), numbered(other)
     sure_plant, sure_other = _where(plant_parts, share, SURE), _where(other_parts, 1 - share, SURE)
     joins_plant = _lying_against(other_parts, other - sure_other, sure_plant)
     joins_other = _lying_against(plant_parts, plant - sure_plant, sure_other)
     plant = plant - joins_other + joins_plant
-    rest = label(objects - sure_plant - sure_other - joins_plant - joins_other)[0]
+    rest = numbered(objects - sure_plant - sure_other - joins_plant - joins_other)
     alone = as_bytes(rest > 0) - _where(rest, grown(sure_plant | sure_other, 1), 0)
     plant = as_bytes((plant & ~alone) | (alone & _where(rest, share, POSSIBLE)))
     # The soft edge beyond an object is of its kind.
@@ -54,10 +54,10 @@ def _where(parts: Labels, values: np.ndarray, least: float) -> Mask:
     """The parts whose mean value is above `least`."""
     inside = parts > 0
     chosen = np.bincount(parts[inside], values[inside] - np.float32(least), minlength=1) > 0
-    return as_bytes(chosen[parts])
+    return as_bytes(chosen.take(parts))
 
 
 def _lying_against(parts: Labels, doubtful: Mask, sure: Mask) -> Mask:
     rim = doubtful & grown(1 - doubtful, 1)
     against = np.bincount(parts[rim > 0], grown(sure, 1)[rim > 0] - MIN_CONTACT, minlength=parts.max() + 1)
-    return as_bytes((against > 0)[parts])
+    return as_bytes((against > 0).take(parts))
