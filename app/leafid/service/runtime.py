@@ -191,7 +191,9 @@ def running_service(settings: Settings, pool: Pool | None = None) -> Iterator[Se
     """Migrate the store, load the index and warm the workers. A pool that is given stays its owner's."""
     with ExitStack() as stack:
         database = stack.enter_context(open_database(settings, write=True))
-        service = Service(settings, database, pool or stack.enter_context(open_pool(settings)))
+        service = Service(
+            settings, database, pool or stack.enter_context(open_pool(settings, measuring=True))
+        )
         stack.callback(service.stop)
         service.start()
         yield service

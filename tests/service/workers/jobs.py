@@ -20,3 +20,12 @@ def act(what):
 
 def modules():
     return set(sys.modules)
+
+
+def compiled():
+    """Each of the project's numba functions, with the types that it is ready for."""
+    from numba.core.dispatcher import Dispatcher
+
+    own = [module for name, module in sys.modules.items() if name.startswith("leafid.")]
+    functions = [each for module in own for each in vars(module).values() if isinstance(each, Dispatcher)]
+    return {(each.__name__, str(types)) for each in functions for types in each.signatures}

@@ -5,13 +5,15 @@ from functools import partial
 import pytest
 
 from leafid.core.errors import SetupError
-from leafid.core.types import Method
+from leafid.core.measuring import MeasureOptions
+from leafid.core.types import Box, Method
 from leafid.service.library.describing import describe_reference
+from leafid.service.measure.pages import measure_file
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.pool import EMBEDDER, Pool
 from tests.harness import leaf
-from tests.service.workers.jobs import act, modules
+from tests.service.workers.jobs import act, compiled, modules
 
 
 def acting(what):
@@ -23,6 +25,25 @@ def test_a_dead_or_stuck_worker_costs_only_its_own_job():
     with Pool(2, timeout=3) as pool:
         results = [getattr(result, "code", result) for _, result in run_batch(pool, jobs, acting)]
     assert results == ["a", "worker_failed", "b", "worker_failed", "no_leaf", "c"]
+
+
+def test_a_servers_worker_has_nothing_left_to_compile(test_data):
+    sets = ("uci", "swedish", "leafsnap-small-lab", "herbarium", "on-plant")
+    paths = [sorted((test_data / "data" / name).rglob("*.jpg"))[0] for name in sets]
+    paths += [test_data / "formats" / name for name in ("alpha.png", "grey_16bit.png", "cmyk.jpg")]
+    ways = (
+        MeasureOptions(),
+        MeasureOptions(paper=True, overlay=True),
+        MeasureOptions(crop=Box(9, 9, 99, 99)),
+    )
+    with Pool(1, measuring=True) as pool:
+        ready = pool.submit(compiled).result()
+        assert "leafid.traits.page" in pool.submit(modules).result()
+        for data in (path.read_bytes() for path in paths):
+            pool.submit(describe_reference, data, [Method.HISTOGRAMS], embedder=EMBEDDER).exception()
+            for options in ways:
+                pool.submit(measure_file, data, options).result()
+        assert pool.submit(compiled).result() == ready
 
 
 def test_a_worker_that_dies_while_idle_costs_no_job(pool):

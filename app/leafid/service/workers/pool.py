@@ -28,7 +28,7 @@ from leafid.core.settings import Settings
 from leafid.core.types import Method
 from leafid.service.workers.cpus import usable_cpus
 from leafid.service.workers.handover import handed_over
-from leafid.service.workers.worker import Placeholder, load_embedder, run_job
+from leafid.service.workers.worker import Placeholder, Setup, load_embedder, run_job
 from leafid.vision.model.networks import BASE, SMALL, Network
 
 EMBEDDER: Any = Placeholder.EMBEDDER
@@ -103,12 +103,17 @@ class _Worker:
 
 
 class Pool:
-    """Runs module-level functions. With `workers=0`, in the calling thread and with no time limit."""
+    """Runs module-level functions. With `workers=0`, in the calling thread and with no time limit.
 
-    def __init__(self, workers: int, *, model: Path | None = None, timeout: float = 60) -> None:
+    Each worker is warm for describing pictures, and with `measuring` for measuring them too.
+    """
+
+    def __init__(
+        self, workers: int, *, model: Path | None = None, timeout: float = 60, measuring: bool = False
+    ) -> None:
         self.workers = workers
         self.failures = 0
-        self._model, self._timeout = model, timeout
+        self._setup, self._timeout = Setup(model, timeout, measuring), timeout
         self._embedder = None if workers else load_embedder(model)
         self._jobs: PriorityQueue[_Job] = PriorityQueue()
         self._numbers = itertools.count()
@@ -173,7 +178,7 @@ class Pool:
                 worker = self._running[slot] = _Worker()
                 if self._closed.is_set():
                     return
-                if refusal := worker.ask((self._model, self._timeout), START_SECONDS):
+                if refusal := worker.ask(self._setup, START_SECONDS):
                     raise refusal
                 worker.warm, worker.deadline, self._broken, failed_starts = True, math.inf, None, 0
                 self._feed(worker)
@@ -247,13 +252,19 @@ def model_for(settings: Settings, networks: Sequence[Network] = (SMALL, BASE)) -
 
 
 def open_pool(
-    settings: Settings, *, jobs: int | None = None, networks: Sequence[Network] = (SMALL, BASE)
+    settings: Settings,
+    *,
+    jobs: int | None = None,
+    networks: Sequence[Network] = (SMALL, BASE),
+    measuring: bool = False,
 ) -> Pool:
     """For a single job, no process is started."""
     workers = settings.workers or usable_cpus()
     if jobs is not None:
         workers = min(workers, jobs) if jobs > 1 else 0
-    return Pool(workers, model=model_for(settings, networks), timeout=settings.job_timeout)
+    return Pool(
+        workers, model=model_for(settings, networks), timeout=settings.job_timeout, measuring=measuring
+    )
 
 
 def _settle(future: Future[Any], result: Any, error: Exception | None) -> None:

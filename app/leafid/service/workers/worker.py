@@ -13,7 +13,7 @@ import traceback
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from leafid.core.errors import LeafidError, OutOfMemoryError
 from leafid.core.memory import release_memory
@@ -25,6 +25,14 @@ LONG_JOB_SECONDS = 0.5
 
 class Placeholder(Enum):
     EMBEDDER = "embedder"
+
+
+class Setup(NamedTuple):
+    """A worker's first message."""
+
+    model: Path | None
+    timeout: float
+    measuring: bool
 
 
 def run_job(job: partial[Any], embedder: object) -> tuple[Any, Exception | None]:
@@ -48,6 +56,16 @@ def load_embedder(model: Path | None) -> Any:
     return Embedder(model)
 
 
+def _warm_up(embedder: Any, *, measuring: bool) -> None:
+    from leafid.vision import pipeline
+
+    pipeline.warm_up(embedder)
+    if measuring:
+        from leafid.traits import page
+
+        page.warm_up()
+
+
 def _send(results: BinaryIO, message: object) -> None:
     pickle.dump(message, results, pickle.HIGHEST_PROTOCOL)
     results.flush()
@@ -60,12 +78,10 @@ def main() -> None:
     jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not mix with the results
     try:
-        model, timeout = pickle.load(jobs)
-        from leafid.vision.pipeline import warm_up
-
+        setup: Setup = pickle.load(jobs)
         try:
-            embedder = load_embedder(model)
-            warm_up(embedder)
+            embedder = load_embedder(setup.model)
+            _warm_up(embedder, measuring=setup.measuring)
         except LeafidError as error:
             return _send(results, error)
         release_memory()
@@ -74,7 +90,7 @@ def main() -> None:
             job = take_over(jobs)
             _send(results, None)  # from here on, this process's death is the job's loss
             # The parent ends a job that takes too long. This covers a parent that was killed meanwhile.
-            faulthandler.dump_traceback_later(timeout + ORPHAN_GRACE_SECONDS, exit=True)
+            faulthandler.dump_traceback_later(setup.timeout + ORPHAN_GRACE_SECONDS, exit=True)
             started = time.monotonic()
             reply = run_job(job, embedder)
             faulthandler.cancel_dump_traceback_later()
