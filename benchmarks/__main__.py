@@ -1,6 +1,6 @@
 """The speed table of docs/speed.md. It needs Linux, two free cores and 4 GB each of memory and disk.
 
-python -m benchmarks FOLDER... --baselines PYTHON [--outdoors FOLDER] [--heic FILE] [--only PART...]
+python -m benchmarks FOLDER... --baselines PYTHON [--outdoors FOLDER] [--earlier PATH] [--only PART...]
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.speed import commands, large_library, latency, searching, throughput
+from benchmarks.speed import commands, interfaces, large_library, latency, searching, throughput
 from benchmarks.speed.harness.bench import Bench
 from benchmarks.speed.harness.table import HEADER
 from leafid.api.server import exit_on_sigterm
@@ -19,6 +19,7 @@ from leafid.api.server import exit_on_sigterm
 PARTS = {
     "baselines": latency.against_baselines,
     "requests": latency.other_requests,
+    "interfaces": interfaces.interfaces,
     "load": throughput.two_workers,
     "import": commands.imports,
     "search": searching.search,
@@ -34,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("folders", nargs="+", type=Path, metavar="FOLDER", help="<Species>/<picture>; one for each backdrop")
     add("--baselines", metavar="PYTHON", help="an interpreter that has benchmarks/requirements.txt")
     add("--outdoors", type=Path, metavar="FOLDER", help="photos of foliage")
-    add("--heic", type=Path, metavar="FILE", help="a phone's HEIC file")
+    add("--earlier", metavar="PATH", help="a PYTHONPATH with an earlier release, whose import is timed too")
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=", ".join(PARTS))
     add("--photos", type=int, default=24, help="photos that are timed (default: 24)")
     add("--references", type=int, default=400, help="pictures in the real library (default: 400)")

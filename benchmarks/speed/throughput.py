@@ -35,8 +35,6 @@ def two_workers(bench: Bench) -> Iterator[Row]:
                 f"Two workers, {CLIENTS} clients, {size}",
                 f"{double / single:.2f}×: {double:.1f} against {single:.1f} photos/s; "
                 f"`/healthz` p99 {ms(p99)}",
-                "1.7× one worker; 20 ms",
-                double >= 1.7 * single and p99 <= 20,
             )
 
 

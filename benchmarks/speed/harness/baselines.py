@@ -1,7 +1,8 @@
 """What leafid is measured against. This runs in an environment of its own: see benchmarks/requirements.txt.
 
 It answers each line of JSON on standard input, `[baseline, path, species]`. With a species the picture
-becomes a reference. Without one it is identified. The answer is the seconds from its bytes to the ranking.
+becomes a reference. Without one it is identified. The answer is the seconds from its bytes to the ranking,
+or to the pixels for a baseline that only decodes.
 """
 
 import io
@@ -11,9 +12,11 @@ import time
 import warnings
 from pathlib import Path
 
+import av
 import cv2
 import mahotas
 import numpy as np
+import pillow_heif
 import torch
 import transformers
 from PIL import Image
@@ -127,12 +130,33 @@ def without_stem(mask):
     return rest if cv2.connectedComponents(rest)[0] == 2 else mask
 
 
+def quarter_jpeg(data):
+    """At the size at which leafid decodes 12 MP."""
+    return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_REDUCED_COLOR_4)
+
+
+def ffmpeg_tiles(data):
+    """A HEIC file's tiles in RGB, neither put together nor turned."""
+    with av.open(io.BytesIO(data)) as file:
+        codec, reformatter = file.streams.video[0].codec_context, av.video.reformatter.VideoReformatter()
+        codec.thread_count = 1
+        for packet in file.demux():
+            for frame in codec.decode(packet) if packet.size else ():
+                reformatter.reformat(frame, format="rgb24", threads=1)
+
+
+def libheif_picture(data):
+    return np.asarray(pillow_heif.open_heif(data))
+
+
 def main():
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+    pillow_heif.options.DECODE_THREADS = 1
     warnings.simplefilter("ignore", ConvergenceWarning)
     transformers.logging.disable_progress_bar()
     baselines = {"small": StockDinov2("small"), "base": StockDinov2("base"), "paper": PlainPaper()}
+    decoders = {"jpeg": quarter_jpeg, "ffmpeg": ffmpeg_tiles, "libheif": libheif_picture}
     processor = type(baselines["small"].processor).__name__
     print(
         json.dumps(f"torch {torch.__version__}, transformers {transformers.__version__}, {processor}"),
@@ -142,7 +166,9 @@ def main():
         name, path, species = json.loads(line)
         data = Path(path).read_bytes()
         start = time.perf_counter()
-        if species:
+        if name in decoders:
+            decoders[name](data)
+        elif species:
             baselines[name].add(data, species)
         else:
             baselines[name].identify(data)

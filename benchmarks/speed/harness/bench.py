@@ -24,7 +24,7 @@ from leafid.store.schema import open_database
 class Bench:
     folders: list[Path]
     outdoors: Path | None
-    heic: Path | None
+    earlier: str | None
     baselines: str | None
     database_url: str | None
     photos: int
@@ -55,6 +55,17 @@ class Bench:
     @cached_property
     def small(self) -> list[bytes]:
         return self.files(pictures.jpeg, pictures.SMALL)
+
+    @cached_property
+    def heic(self) -> list[bytes]:
+        return self.files(pictures.heic, pictures.TWELVE_MP, count=4)
+
+    def written(self, name: str, photos: list[bytes]) -> list[Path]:
+        (folder := self.scratch / name).mkdir()
+        paths = [folder / f"{number}.jpg" for number in range(len(photos))]
+        for path, photo in zip(paths, photos, strict=True):
+            path.write_bytes(photo)
+        return paths
 
     @cached_property
     def real(self) -> list[NewReference]:

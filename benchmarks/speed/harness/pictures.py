@@ -17,6 +17,7 @@ FORTY_EIGHT_MP = (8000, 6000)
 SMALL = (1280, 960)
 NOISE = 3.0  # grey levels
 NOISE_TILE = 1024
+HEIC_QUALITY = 52
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,13 @@ def jpeg(sample: Sample, size: tuple[int, int], *, at_least: float = 0) -> bytes
         if len(data := saved(picture, "JPEG", quality=quality)) >= at_least:
             break
     return data
+
+
+def heic(sample: Sample, size: tuple[int, int]) -> bytes:
+    """In tiles, as phones save it. Importing the decoder has taught Pillow the format."""
+    return saved(
+        noisy(sample, size), "HEIF", quality=HEIC_QUALITY, tile_size=512, enc_params={"preset": "fast"}
+    )
 
 
 def png(sample: Sample, size: tuple[int, int]) -> bytes:

@@ -43,6 +43,17 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
+def run_command(settings: Settings, cores: set[int], *arguments: object, **variables: str) -> float:
+    """Seconds for a command of leafid. A picture without a leaf does not make it a failure."""
+    command = [*LEAFID, *map(str, arguments)]
+    start = time.perf_counter()
+    with on_cores(cores):
+        done = subprocess.run(command, env=environment(settings) | variables, capture_output=True, text=True)
+    if done.returncode and "no lea" not in (done.stdout + done.stderr).lower():
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start
+
+
 def form(*photos: bytes, mask: bytes | None = None, **fields: str) -> bytes:
     parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
     parts += [('name="image"; filename="leaf"', photo) for photo in photos]
@@ -98,10 +109,10 @@ class Server:
         tasks = Path(f"/proc/{self._process.pid}/task").glob("*/children")
         return [self._process.pid, *(int(pid) for task in tasks for pid in task.read_text().split())]
 
-    def memory(self) -> list[int]:
+    def memory(self, field: str = "VmHWM") -> list[int]:
         """Peak resident bytes of the server, then of each worker. Shared libraries count in each."""
         statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self.pids())
-        return [1024 * int(status.partition("VmHWM:")[2].split()[0]) for status in statuses]
+        return [1024 * int(status.partition(f"{field}:")[2].split()[0]) for status in statuses]
 
     def _wait_for(self, path: str) -> float:
         deadline = time.perf_counter() + START_SECONDS
@@ -114,12 +125,12 @@ class Server:
 
 
 @contextmanager
-def serving(settings: Settings, cores: set[int]) -> Iterator[Server]:
+def serving(settings: Settings, cores: set[int], **variables: str) -> Iterator[Server]:
     """`leafid serve` on loopback. It picks its own number of workers, which is one for each of the cores."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     token = secrets.token_hex(16)
-    variables = environment(settings) | {"LEAFID_ADMIN_TOKEN": token}
+    variables = environment(settings) | variables | {"LEAFID_ADMIN_TOKEN": token}
     with tempfile.TemporaryFile("w+") as log:
         with on_cores(cores):
             command = [*LEAFID, "serve", "--port", str(port)]

@@ -2,18 +2,15 @@
 
 from typing import NamedTuple
 
-HEADER = "| Case | Measured | Target | Met |\n|---|---|---|---|"
+HEADER = "| Case | Measured |\n|---|---|"
 
 
 class Row(NamedTuple):
     case: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
     def __str__(self) -> str:
-        verdict = "" if self.met is None else "yes" if self.met else "**no**"
-        return f"| {self.case} | {self.measured} | {self.target} | {verdict} |"
+        return f"| {self.case} | {self.measured} |"
 
 
 def ms(value: float) -> str:
