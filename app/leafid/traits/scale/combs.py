@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -74,9 +74,15 @@ class Comb:
 
     def holds(self, other: "Comb") -> bool:
         """Whether the other starts on this one, and has about its pitch."""
-        ends = transformed(other.in_picture(np.array([(0, 0), (1, 0)])), np.linalg.inv(self.to_picture))
-        (along, across), ahead = (ends - self.centre) @ np.linalg.inv(self._axes)
-        return bool(abs(along) < self.lines / 2 and abs(across) < 4 and abs(abs(ahead[0] - along) - 1) < 0.1)
+        centre, step = self._placed
+        offset, pitch = (other._placed[0] - centre) / step, other._placed[1] / step
+        return abs(offset.real) < self.lines / 2 and abs(offset.imag) < 4 and abs(abs(pitch.real) - 1) < 0.1
+
+    @cached_property
+    def _placed(self) -> tuple[complex, complex]:
+        """Its centre and its step in the picture."""
+        centre, ahead = (complex(*point) for point in self.in_picture(np.array([(0, 0), (1, 0)])))
+        return centre, ahead - centre
 
     @property
     def _axes(self) -> Doubles:
@@ -138,7 +144,7 @@ def _seeds(grey: Bytes) -> list[tuple[Doubles, Doubles]]:
     seeds = []
     for row, tiles in enumerate(sliding_window_view(grey, (TILE, TILE))[:: TILE // 2, :: TILE // 2]):
         centred = tiles - tiles.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
-        columns = np.flatnonzero((centred**2).mean(axis=(1, 2)) > MIN_SPREAD**2)
+        columns = np.flatnonzero(np.einsum("nyx,nyx->n", centred, centred) > (TILE * MIN_SPREAD) ** 2)
         spectra = np.abs(fft.rfft2(centred[columns] * taper)).reshape(-1, TILE * (TILE // 2 + 1))
         own, inner, outer = (spectra[:, each] for each in places)
         peaks = own / (np.sqrt(inner * outer) + NOISE / 2)
