@@ -84,25 +84,42 @@ class _Graph:
         linear = self.linear_by_token if layer in self.network.spiky_layers else self.linear
         return self.op("Add", x, linear(branch, weight * factor[:, None], bias * factor))
 
-    def projections(self, x: str, name: str, *kinds: str) -> list[str]:
-        """Any of a block's query, key and value, in one multiplication."""
-        width = self.network.width
-        pairs = [self.pair(f"{name}.attention.attention.{kind}") for kind in kinds]
-        weight, bias = (np.concatenate(column) for column in zip(*pairs, strict=True))
+    def projections(self, name: str) -> list[tuple[Floats, Floats]]:
+        return [self.pair(f"{name}.attention.attention.{kind}") for kind in ("query", "key", "value")]
+
+    def attention(self, x: str, name: str) -> str:
+        width, heads = self.network.width, self.network.width // HEAD_WIDTH
+        weight, bias = (np.concatenate(column) for column in zip(*self.projections(name), strict=True))
         packed = self.normed_linear(x, f"{name}.norm1", weight, bias)
-        return [self.part(packed, start, start + width, axis=2) for start in range(0, len(bias), width)]
+        parts = [self.part(packed, start, start + width, axis=2) for start in range(0, 3 * width, width)]
+        return self.op("Attention", *parts, q_num_heads=heads, kv_num_heads=heads)
+
+    def class_attention(self, x: str, name: str) -> str:
+        """The class token's alone. No patch is projected: the query goes back through the keys' weights."""
+        width = self.network.width
+        (query, query_bias), (key, _), (value, value_bias) = self.projections(name)
+        key, value = (weight.reshape(-1, HEAD_WIDTH, width) for weight in (key, value))
+        tokens = self.norm(x, *self.pair(f"{name}.norm1"))
+        asked = self.op("Add", self.op("MatMul", self.part(tokens, 0, 1, axis=1), query.T), query_bias)
+        asked = self.op("Reshape", asked, np.array([-1, 1, HEAD_WIDTH]))
+        sought = self.op("Reshape", self.op("MatMul", asked, key), np.array([1, -1, width]))
+        mixed = self.op(
+            "Attention", sought, tokens, tokens, q_num_heads=1, kv_num_heads=1, scale=HEAD_WIDTH**-0.5
+        )
+        by_head = self.op(
+            "MatMul", self.op("Reshape", mixed, np.array([-1, 1, width])), value.transpose(0, 2, 1)
+        )
+        return self.op("Add", self.op("Reshape", by_head, np.array([1, 1, width])), value_bias)
 
     def block(self, x: str, name: str, *, class_token_only: bool) -> str:
-        if class_token_only:  # the patches are attended to, and nothing more is computed for them
-            key, value = self.projections(x, name, "key", "value")
-            x = self.part(x, 0, 1, axis=1)
-            [query] = self.projections(x, name, "query")
+        if class_token_only:
+            x, attended = self.part(x, 0, 1, axis=1), self.class_attention(x, name)
         else:
-            query, key, value = self.projections(x, name, "query", "key", "value")
-        heads = self.network.width // HEAD_WIDTH
-        attended = self.op("MultiHeadAttention", query, key, value, fused=True, num_heads=heads)
+            attended = self.attention(x, name)
         x = self.residual(x, attended, f"{name}.attention.output.dense", f"{name}.layer_scale1")
-        hidden = self.op("Gelu", self.normed_linear(x, f"{name}.norm2", *self.pair(f"{name}.mlp.fc1")))
+        hidden = self.normed_linear(x, f"{name}.norm2", *self.pair(f"{name}.mlp.fc1"))
+        # The quicker form is off by far less than a step of the eight bits that follow.
+        hidden = self.op("Gelu", hidden, approximate="tanh" if self.quantise else "none")
         return self.residual(x, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
 
@@ -147,7 +164,7 @@ def build_graph(network: Network, weights: Mapping[str, Floats], *, quantise: bo
             [port("tokens", len(network.blocks), "m", width)],
             graph.constants,
         ),
-        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
-        ir_version=10,
+        opset_imports=[helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)],
+        ir_version=11,
     )
     return bytes(model.SerializeToString())

@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 
 from leafid.core.arrays import Floats
 from leafid.core.errors import ModelUnavailableError
+from leafid.core.memory import release_memory
 from leafid.vision.model.networks import BASE, SMALL, Network
 
 WEIGHTS_FILE = "model.safetensors"
@@ -29,6 +30,7 @@ def prepare_model(folder: Path | None = None, networks: Iterable[Network] = (SMA
             from leafid.vision.model.graph import build_graph
 
             _save(build_graph(network, load_weights(network, folder)), graph_file(cache, network))
+            release_memory()
     return cache
 
 
