@@ -18,6 +18,8 @@ from benchmarks.speed.latency import ANSWERED
 from leafid.core.errors import NoLeafError
 
 PHOTOS = 16
+FIRST = 2
+"""Pictures that do not count, since a command starts its workers for them."""
 
 
 def interfaces(bench: Bench) -> Iterator[Row]:
@@ -42,20 +44,19 @@ def interfaces(bench: Bench) -> Iterator[Row]:
         for size, photos in (("1280 px", bench.small), ("12 MP", bench.large)):
             paths = bench.written(size, photos[:PHOTOS])
             for verb, call in calls.items():
-                one, whole = by_command(verb, paths[:1]), by_command(verb, paths)
+                one, two, whole = (by_command(verb, paths[:end]) for end in (1, FIRST, None))
                 cells = [] if verb == "segment" else [f"HTTP {ms(mean_ms(partial(by_http, verb), paths))}"]
                 cells += [
                     f"Python {ms(mean_ms(call, paths))}",
-                    f"command {ms((whole - one) / (len(paths) - 1))}, and {one / 1000:.1f} s for the first",
+                    f"command {ms((whole - two) / (len(paths) - FIRST))}, and {one / 1000:.1f} s for one",
                 ]
                 yield Row(f"`{verb}`, {size}", "; ".join(cells))
 
 
 def mean_ms(work: Callable[[Path], object], paths: list[Path]) -> float:
-    """Of all but the first, as with the commands."""
     times = []
     for path in paths:
         with suppress(NoLeafError):
             work(path)
         times.append(time.perf_counter())
-    return 1000 * (times[-1] - times[0]) / (len(paths) - 1)
+    return 1000 * (times[-1] - times[FIRST - 1]) / (len(paths) - FIRST)
