@@ -22,7 +22,7 @@ _VERSION_AND_FLAGS_BYTES = 4
 
 @dataclass(frozen=True)
 class Tile:
-    configuration: memoryview
+    configuration: bytes
     """HEVC's parameter sets."""
     extents: list[memoryview]
 
@@ -70,7 +70,7 @@ def layout_of(data: bytes) -> Layout | None:
         items, columns = [main], 1
     if any(kinds[item] != b"hvc1" for item in items):
         return None
-    tiles = [Tile(dict(properties[item])[b"hvcC"], extents[item]) for item in items]
+    tiles = [Tile(bytes(dict(properties[item])[b"hvcC"]), extents[item]) for item in items]
     rows = [tiles[start : start + columns] for start in range(0, len(tiles), columns)]
     tile_size, geometry = _size(properties[items[0]]), _geometry(properties[main])
     needed = np.ceil(np.divide(_size(properties[main]), tile_size))
@@ -178,6 +178,6 @@ def _geometry(properties: list[Box]) -> tuple[tuple[int, int, int, int], int] | 
 
 def _coding(properties: list[Box]) -> tuple[int, bool] | None:
     for kind, content in properties:
-        if kind == b"colr" and content[:4] == b"nclx":
+        if kind == b"colr" and bytes(content[:4]) == b"nclx":
             return int.from_bytes(content[8:10]), bool(content[10] & 0x80)
     return None

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import cast
 
 import av
 import numpy as np
@@ -51,8 +50,8 @@ class _TileDecoder:
         return np.asarray(rgb[:height, :width], np.uint8)
 
     def _opened(self, tile: Tile) -> av.VideoCodecContext:
-        codec = cast(av.VideoCodecContext, av.CodecContext.create("hevc", "r"))
-        codec.extradata = bytes(tile.configuration)
+        codec = av.CodecContext.create("hevc", "r")
+        codec.extradata = tile.configuration
         codec.thread_count = 1
         most = math.prod(side + PADDING for side in self._layout.tile_size)
         codec.options = {"err_detect": "explode", "max_pixels": str(most)}
