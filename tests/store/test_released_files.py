@@ -1,6 +1,7 @@
-"""`released/` holds a backup and an export that the first release wrote, of drawn leaves."""
+"""`released/` holds the first release's backups on SQLite and Postgres, and its export, of drawn leaves."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,23 @@ def test_a_released_store_opens_whole(sqlite_store, pool, tmp_path, way):
         (sqlite_store.folder / "data").mkdir()
         copy.rename(sqlite_store.folder / "data" / "library.sqlite3")
         client = sqlite_store.serve(method="combined").client
+    check_store(sqlite_store, client)
+
+
+@pytest.mark.parametrize("way", ["in place", "restored"])
+def test_a_released_postgres_store_opens_whole(postgres_store, pool, way):
+    dump, url = RELEASED / "backup-0001.dump", postgres_store.database_url
+    if way == "restored":
+        assert postgres_store.run("restore", dump).returncode == 0
+    else:
+        subprocess.run(["pg_restore", "--no-owner", "--dbname", url, dump], check=True)
+    check_store(postgres_store, postgres_store.client(pool))
+
+
+def check_store(store, client):
+    """Also what an export leaves out."""
     check_library(client)
+    assert client.get("/references/4/picture").status_code == 404
     assert client.get("/species").json()["uses_location"]
     assert client.post("/admin/references/4/restore", headers=ADMIN).json()["species"] == "Salix alba"
     (waiting,) = client.get("/admin/contributions", headers=ADMIN).json()["contributions"]
@@ -52,7 +69,7 @@ def test_a_released_store_opens_whole(sqlite_store, pool, tmp_path, way):
         "field-team",
         "Tilia cordata",
     )
-    assert "field-team" in sqlite_store.run("keys", "list").stdout
+    assert "field-team" in store.run("keys", "list").stdout
 
 
 def test_a_released_export_imports_whole(store, pool):

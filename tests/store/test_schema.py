@@ -39,6 +39,8 @@ FIRST_SCHEMA_ROWS = (
     " VALUES (:sha256, 1, 'acer rubrum', 'active', 'K-1', 'upper', 1.5, 2.5, 640, 480, 1e9, 1)",
     "INSERT INTO descriptors (reference_id, version, data) VALUES (1, 'histograms-0', :picture)",
     "INSERT INTO api_keys (name, role, sha256, created_at) VALUES ('curator', 'admin', :key, 1e9)",
+    "INSERT INTO api_keys (name, role, sha256, created_at, revoked_at)"
+    " VALUES ('former', 'admin', :revoked_key, 1e9, 1e9)",
 )
 SECOND_SCHEMA_ROWS = (
     "INSERT INTO species (name, key, common_names, merged_into, moved, revision)"
@@ -68,6 +70,7 @@ def write_old_store(store, rows_by_schema, way, tmp_path):
         "picture": picture,
         "sha256": hashlib.sha256(picture).hexdigest(),
         "key": hashlib.sha256(b"old").hexdigest(),
+        "revoked_key": hashlib.sha256(b"revoked").hexdigest(),
         "moved": json.dumps(MOVED),
         "details": json.dumps(DETAILS),
     }
@@ -94,6 +97,7 @@ def test_a_store_of_the_first_schema_opens(store, pool, way, tmp_path):
     assert client.get("/species/1").json()["synonyms"] == ["Rufacer rubrum"]
     record = client.get("/admin/references/1", headers=bearer("old")).json()
     assert (record["specimen_id"], record["side"], record["latitude"]) == ("K-1", "upper", 1.5)
+    assert client.get("/admin/references/1", headers=bearer("revoked")).status_code == 401
     assert client.get(record["original_url"], headers=ADMIN).content == picture
     assert client.get(record["url"]).content != picture
     assert client.get("/admin/species", headers=ADMIN).json()["species"][-1]["name"] == "Acer rubrum"
