@@ -21,6 +21,7 @@ ENV PATH=/opt/leafid/venv/bin:$PATH \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /data
+# The image also runs with --read-only, or as another --user who can write to /data.
 # Fetch the models and compile the hot loops now, so that a container needs no network and starts quickly.
 RUN HF_HOME=/tmp/hub python -c "from leafid.vision.model.embedder import Embedder; \
 from leafid.vision.model.weights import prepare_model; from leafid.vision.pipeline import warm_up; warm_up(Embedder(prepare_model()))" \

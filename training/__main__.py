@@ -1,4 +1,4 @@
-"""Rebuild the shipped weights from labelled folders, and print the tables of docs/accuracy.md."""
+"""Rebuild the shipped weights from labelled folders, and print the figures for docs/accuracy.md."""
 
 import argparse
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
-    parser.add_argument("data", type=Path, help="holds <set>/<species>/<picture>, as docs/accuracy.md lists")
+    parser.add_argument("data", type=Path, help="holds <set>/<species>/<picture>, as training/README.md says")
     parser.add_argument(
         "--others", type=Path, nargs="*", default=[], help="more pictures without a leaf, to score only"
     )

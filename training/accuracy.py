@@ -1,4 +1,4 @@
-"""The tables of docs/accuracy.md. Every query meets weights that never saw its species."""
+"""The tables behind docs/accuracy.md. A query meets a projection and gates that never saw its species."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The tables of docs/accuracy.md on foliage, on cameras that the weights have not met, and on genera."""
+"""The tables behind docs/accuracy.md on foliage, on cameras that the weights have not met, and on genera."""
 
 from collections.abc import Sequence
 

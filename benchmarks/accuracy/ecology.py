@@ -1,6 +1,11 @@
 """How true damage, teeth, lobes and outlines are, on leaves that the networks were not learned from.
 
-python -m benchmarks.accuracy.ecology DATA    (as in docs/accuracy.md)
+python -m benchmarks.accuracy.ecology DATA    (DATA as in training/README.md)
+
+Beside docs/accuracy.md: without the stalk, the area is 1.3% off LeafByte's at the median and 3.0% at worst.
+Teeth are counted within 5% on drawn leaves. No point of 324 outlines restored from their coefficients is off
+by more than 0.8% of the outline's length. Turning and scaling 132 leaves changes a coefficient by at most
+0.009 at the median, but by over 0.09 in one of ten, mostly since a stalkless leaf's ends swap.
 """
 
 import argparse

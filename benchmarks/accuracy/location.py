@@ -5,6 +5,8 @@
 The pictures and their visual scores are real; the geography is made up. Each species gets a round range on
 a continent the size of the United States. With the same folder twice, each picture is left out in turn.
 The method is `histograms`, since the weights of `combined` may have been learned on the same pictures.
+docs/location.md gives the range of two runs: `leafsnap-small-field` against `leafsnap-small-lab`, and against
+itself.
 """
 
 import argparse

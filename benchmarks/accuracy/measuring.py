@@ -1,6 +1,12 @@
 """How true the traits are: against drawn shapes, published rows, and turned or reduced copies of real scans.
 
-python -m benchmarks.accuracy.measuring DATA    (as in docs/accuracy.md)
+python -m benchmarks.accuracy.measuring DATA    (DATA as in training/README.md)
+
+The shapes are two ellipses, a toothed ellipse and a rectangle, 25 to 80 mm long. Their photos are simulated
+at 12 MP, with blur, noise and uneven light. Beside docs/accuracy.md: at 150 dpi the perimeter is up to 2.5%
+off. Without `--paper`, area and perimeter differ from the published rows by 0.90% and 3.29% at the median.
+Turning a scan by 37° or halving it moves a trait, at the median, by up to 0.46 of its standard deviation
+between scans if it is marked unstable, and by up to 0.19 otherwise.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """How many leaves keep their public picture, and how much writing gets through, on unseen species.
 
-python -m benchmarks.accuracy.public_pictures DATA    (as in docs/accuracy.md)
+python -m benchmarks.accuracy.public_pictures DATA    (DATA as in training/README.md)
+
+Thresholds were chosen on other pictures of these species, and these pictures then chose between three
+settings. What gets through is mostly a few letters at the margin, or a label of the leaf's own colour.
 """
 
 import argparse

@@ -1,6 +1,10 @@
 """Drawn rulers of the common kinds, in pictures of known scale, and how many real ones are read.
 
-python -m benchmarks.accuracy.rulers DATA    (as in docs/accuracy.md)
+python -m benchmarks.accuracy.rulers DATA    (DATA as in training/README.md)
+
+The reader was tuned on such pictures. Beside docs/accuracy.md: 75 of 88 of Leafsnap's lab pictures are read,
+35 of them as `ruler_uneven`, since that ruler curls. The centimetres that it finds lie on the ticks of 14
+sheets that were checked (model-labelled).
 """
 
 import argparse

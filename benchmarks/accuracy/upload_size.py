@@ -4,6 +4,9 @@
 
 In each species of a labelled folder, half of the pictures are references at their own size. The other half
 are queries, as they are and as JPEGs of quality 80 at several sizes. The method is LEAFID_METHOD.
+
+With release 0.1.0, top-1 on 180 of Leafsnap's phone photos was 1.000 down to 480 px, and .994 at 320 and
+224 px. That set is easy and the weights know its species, so it shows only where shrinking starts to cost.
 """
 
 import argparse

@@ -10,7 +10,7 @@ def main() -> None:
     parser.add_argument("step", choices=["label", "objects", "anatomy", "intact"])
     parser.add_argument("folder", type=Path, help="for the labelled pictures and the networks")
     parser.add_argument(
-        "--data", type=Path, help="to label: <set>/<species>/<picture>, as docs/accuracy.md lists"
+        "--data", type=Path, help="to label: <set>/<species>/<picture>, as training/README.md says"
     )
     parser.add_argument(
         "--minutes", type=float, default=9, help="to fit; a network in the folder is fitted further"

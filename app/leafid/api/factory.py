@@ -13,7 +13,7 @@ from leafid.api.middleware.body_limits import BodyLimits
 from leafid.api.middleware.guard import Guard, PublicCors
 from leafid.api.middleware.public_lists import PublicLists
 from leafid.api.middleware.request_log import RequestLog
-from leafid.api.openapi import DocumentedApp
+from leafid.api.openapi import DESCRIPTION, DocumentedApp
 from leafid.api.plantnet import routes as plantnet
 from leafid.api.routes import (
     admin_folders,
@@ -70,6 +70,7 @@ def create_app(settings: Settings, *, pool: Pool | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         title="leafid",
         summary="Names the species of a leaf from a photo, among the species of your own collection.",
+        description=DESCRIPTION,
         version="1",
         docs_url=None,
         redoc_url=None,

@@ -9,6 +9,23 @@ from leafid.api.problems import MEDIA_TYPE
 
 Json = dict[str, Any]
 
+DESCRIPTION = """\
+**Keys.** Send one as `Authorization: Bearer KEY`, or outside `/admin` as `?api-key=KEY`. It is checked before
+the body is read. On a closed service, the picture URLs in an answer are signed: each opens one picture for
+one to two hours, or until the key is revoked.
+
+**Lists.** A paged route gives `total` and `next`. Pass `next` as `after` until it is null. The filters of an
+admin list can be combined, and one that is unknown or repeated gets 422.
+
+**Caching.** The public lists have an `ETag`, and may be cached on an open service. A browser may keep a
+public picture for a minute, also once it is hidden. Other answers carry `Cache-Control: no-store`.
+
+**Limits.** A JSON body may have 200 kB, a form 200 parts, and a text field 10 kB.
+
+**Errors** outside `/v2` are RFC 9457 problem documents with a stable `code`. After a 503, wait `Retry-After`
+seconds; sending an upload again is safe. Every response has an `X-Request-ID`, which the client may choose.
+"""
+
 SECURITY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer", "description": "An API key, or the admin token"},
     "api_key": {"type": "apiKey", "in": "query", "name": "api-key", "description": "Not for `/admin`"},

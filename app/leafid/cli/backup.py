@@ -16,7 +16,12 @@ def backup(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
 
 
 def restore(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
-    """Put a backup in the library's place."""
+    """Put a backup in the library's place.
+
+    The library that it replaces is kept in the data directory, and its keys stay as they are, working or
+    revoked. Keys that only the backup has work, and are listed. Of two keys with one name, both work, and
+    revoking the name ends both.
+    """
     from leafid.core.settings import load_settings
     from leafid.service.library import backups
 

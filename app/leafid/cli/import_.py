@@ -35,7 +35,11 @@ def import_pictures(
 ) -> None:
     """Add labelled pictures to the library.
 
-    It is safe to interrupt, and to run again.
+    It is safe to interrupt, and to run again. A dry run finds the same species, but decodes no picture.
+
+    A manifest's file goes to the row that fits it best, whatever its letter case or suffix; one that fits two
+    rows alike goes to neither. Of a workbook, the sheet with the most known columns is read. Hidden files and
+    sidecars are ignored, and so are pictures above the level of the species, which are listed.
     """
     from leafid.core.settings import load_settings
     from leafid.service.intake.importer import import_listing

@@ -71,6 +71,11 @@ def measure(
 
     Columns ending in _mm or _mm2 are filled when the scale is known: from an option, else from the marker
     sheet, else from a scanner's tag. Sizes without that ending are always in pixels.
+
+    Pixels are those of the upright picture: the straightened one with the marker sheet or dots, and the
+    resized one with --paper. The marker sheet needs three markers in view, from both rows and more than one
+    column, and may be bent by 1 mm. An inch ruler needs eighths or finer. A crumb, which is left out, is
+    under both 0.2% of the largest leaf and 0.02% of the page.
     """
     from leafid.service.measure.files import measure_jobs, plan, write_pictures
     from leafid.service.measure.pages import COLUMNS, OUTLINE_COLUMNS, outline_rows, rows

@@ -21,7 +21,9 @@ def import_occurrences(
     """Load where species grow, so that a photo's position counts.
 
     A download may be simple or a Darwin Core archive, zipped or not. Only the records' cells, 25 km wide or
-    more, are kept.
+    more, are kept. Positions are WGS 84. Records are filed by name, so they may come before their species,
+    and those of a variety or subspecies count for its species too. If unreadable rows outnumber the usable
+    ones, nothing is imported.
     """
     from leafid.core.settings import load_settings
     from leafid.service.intake.occurrences import read_records, store_records

@@ -2,6 +2,7 @@
 
 The globe is cut into bands of a quarter degree of latitude, and each band into as many cells as fit at 27 km
 each. Records and positions alike are reduced to their cell first, so no answer holds anything finer.
+MAX_WEIGHT and FADE_KM were chosen beforehand, not fitted.
 """
 
 from collections.abc import Mapping

@@ -80,7 +80,13 @@ async def identify(
     service: ServiceDep,
     links: LinksDep,
 ) -> Identification:
-    """Every `project` means this library. The options may be in the query string, as Pl@ntNet has them."""
+    """Every `project` means this library. The options may be in the query string, as Pl@ntNet has them.
+
+    Images marked `flower`, `fruit`, `bark`, `seed`, `bud`, `anatomy` or `aerial` are left out, unless there
+    are no others. The verdict `unknown` is a 404, since clients show `bestMatch` as the answer; `no-reject`
+    ranks anyway. The format has no other verdict, so go by the score. The genus is the name's first word,
+    and what the library does not know is empty.
+    """
     files = options.images
     organs = _checked_organs(options, len(files))
     # A flower would only blur what the leaves say. With nothing else to go on, a leaf is still looked for.

@@ -96,7 +96,11 @@ class Purged(BaseModel):
 async def add_reference(
     form: Annotated[ReferenceForm, File()], response: Response, service: ServiceDep, links: LinksDep
 ) -> ReferenceOut:
-    """Answers once the reference is committed and searchable. It is safe to retry."""
+    """Answers once the reference is committed and searchable. It is safe to retry.
+
+    A picture that the library has under another species gets 409, unless a curator relabelled it. A deleted
+    or purged one comes back. The species' details fill blanks, and never overwrite.
+    """
     details = form.details(form.image.filename)
     label = await curation.resolve(service, form.taxon())
     data = content(form.image)
@@ -147,6 +151,7 @@ async def get_reference(reference_id: Id, service: ServiceDep, links: LinksDep) 
 async def edit_reference(
     reference_id: Id, body: ReferenceChanges, service: ServiceDep, links: LinksDep
 ) -> ReferenceOut:
+    """Relabel, hide or publish it, or change its details. A synonym of its own species gets 409."""
     label = None
     if body.species is not None:
         label = await curation.resolve_correction(service, reference_id, Taxon(parse_name(body.species)))
@@ -171,7 +176,7 @@ async def restore_reference(reference_id: Id, service: ServiceDep, links: LinksD
 
 @router.post("/references/{reference_id}/purge")
 async def purge_reference(reference_id: Id, service: ServiceDep) -> Purged:
-    """Erase a deleted reference for good."""
+    """Erase a deleted reference for good. Its hash and label stay, so that imports skip the picture."""
     return Purged(purged=await service.write(references.purge, reference_id))
 
 
@@ -185,6 +190,7 @@ async def purge_all(service: ServiceDep) -> Purged:
     "/references/{reference_id}/{kind}", response_class=Response, responses=file_response("image/jpeg")
 )
 async def get_reference_picture(reference_id: Id, kind: ShownKind, service: ServiceDep) -> Response:
+    """The `frame` shows the outline that was found, and the `preview` is the original as a small JPEG."""
     return await private_picture(service, references.picture, reference_id, kind)
 
 

@@ -74,6 +74,7 @@ async def get_any_species(species_id: Id, service: ServiceDep, links: LinksDep) 
 async def edit_species(
     species_id: Id, body: SpeciesChanges, service: ServiceDep, links: LinksDep
 ) -> SpeciesOut:
+    """A name that belongs to another species gets 409. Removing a synonym moves no picture."""
     changes = body.model_dump(exclude_unset=True)
     if body.name is not None:
         changes["name"] = parse_name(body.name, body.authorship)
@@ -87,13 +88,19 @@ async def edit_species(
 
 @router.post("/{species_id}/merge")
 async def merge_species(species_id: Id, body: Merge, service: ServiceDep, links: LinksDep) -> SpeciesOut:
-    """Move all references to another species, which takes this one's names as synonyms."""
+    """Move all references to another species, which takes this one's names as synonyms.
+
+    It also gains the family, common names and texts that it lacks.
+    """
     changed = await service.write(merges.merge, species_id, into=body.into)
     return SpeciesOut.of(changed, service.mirror.contents, links)
 
 
 @router.post("/{species_id}/unmerge")
 async def unmerge_species(species_id: Id, service: ServiceDep, links: LinksDep) -> SpeciesOut:
-    """Undo this species' merge. Its references and names come back, and the other loses what it gained."""
+    """Undo this species' merge. Its references and names come back, and the other loses what it gained.
+
+    References that were relabelled since stay where they are. Of a chain of merges, undo the last first.
+    """
     restored = await service.write(merges.undo, species_id)
     return SpeciesOut.of(restored, service.mirror.contents, links)

@@ -116,7 +116,10 @@ async def contribute(
     key: Caller,
     service: ServiceDep,
 ) -> Receipt:
-    """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it."""
+    """Offer a labelled photo. It stays out of the index and out of public view until an admin accepts it.
+
+    Once it is decided, sending it again under a new name gets 409.
+    """
     details = form.details(form.image.filename)
     claim = contributions.Claim(form.species, form.suggested)
     work = review.contribute(service, key, content(form.image), claim, details)
@@ -190,7 +193,10 @@ async def get_contribution_picture(contribution_id: Id, kind: ShownKind, service
 async def accept_contribution(
     contribution_id: Id, service: ServiceDep, body: Acceptance | None = None
 ) -> Receipt:
-    """Make the photo a reference, of the claimed species or of a corrected one."""
+    """Make the photo a reference, of the claimed species or of a corrected one.
+
+    If it has been accepted under another name, the answer is 409: relabel the reference instead.
+    """
     body = body or Acceptance()
     taxon = None if body.species is None else Taxon(parse_name(body.species))
     accepted, label = await review.accept(

@@ -26,7 +26,9 @@ async def identify_photos(
 ) -> Answer:
     """Rank the library's species for one to five photos of one plant. The photos are not kept.
 
-    One photo may also be sent as the raw body, with the options in the query string.
+    One photo may also be sent as the raw body, with the options in the query string. If some photos are
+    unusable, the rest are used. A `species`, `genus` or `family` that covers nothing gets a notice, or 422 if
+    all do.
     """
     photos = [content(file) for file in form.image]
     answer = await while_connected(request, identify(service, photos, form.query(), links))

@@ -1,4 +1,7 @@
-"""Histograms of curvature over scale (HCoS; Kumar et al. 2012)."""
+"""Histograms of curvature over scale (HCoS; Kumar et al. 2012).
+
+Carranza-Rojas and Mata-Montero give no radii. These grow geometrically, and were chosen on phone photos.
+"""
 
 import cv2
 import numpy as np

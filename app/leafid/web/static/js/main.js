@@ -1,4 +1,6 @@
-// Starts the page, and chooses the view for an address.
+// Starts the page, and chooses the view for an address. There is no build step. Requests go through
+// core/api.js, and elements are built by core/dom.js, since the Content-Security-Policy refuses a string as
+// markup. The service worker serves the page, so a changed file shows from the second reload on.
 
 import { joinView } from "./account/joining.js";
 import { watchKey } from "./account/leaving.js";
