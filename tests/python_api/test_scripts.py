@@ -63,7 +63,9 @@ def run(tmp_path, sqlite_store):
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
-def test_the_examples_of_the_docs_run(run, page):
+def test_the_examples_of_the_docs_run(run, page, sqlite_store, tmp_path):
+    if "traits.csv" in EXAMPLES[page]:
+        sqlite_store.run("measure", tmp_path / "leaves", "--dpi", 300, "--out", tmp_path / "traits.csv")
     assert run(EXAMPLES[page])
 
 

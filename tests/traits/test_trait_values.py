@@ -38,6 +38,8 @@ def test_the_table_names_every_column_and_the_docs_follow_it():
     assert len(PAPER_TRAITS) == 52
     assert traits_of(ellipse(60, 30)).keys() == TRAIT_COLUMNS.keys()
     assert (Path(__file__).parents[2] / "docs" / "traits.md").read_text(encoding="utf-8") == manual.page()
+    definitions = manual.definitions()
+    assert all(trait.formula in definitions and trait.paper_column in definitions for trait in PAPER_TRAITS)
 
 
 def test_an_ellipse_has_its_textbook_values():

@@ -1,23 +1,58 @@
-"""`python -m leafid.traits.manual > docs/traits.md` writes that page from the table of traits."""
+"""The traits in words, from their table.
 
+`python -m leafid.traits.manual > docs/traits.md` writes that page, and `--full` prints every definition.
+"""
+
+import argparse
+import textwrap
 from dataclasses import replace
 from itertools import groupby
 
 from leafid.traits.catalogue import HARMONICS, TRAITS, Trait
 
-_PREFACE = """# Traits
+_PAGE_PREFACE = """# Traits
+
+These are the 52 features of Lakshika and Talagala, with the blade, damage, margin and outline added.
+`python -m leafid.traits.manual --full` prints every formula, threshold and published column name, and
+`GET /traits` gives the formulas too. Sizes have a second column that ends in `_mm` or `_mm2`. Traits
+marked † are unstable: compare them between groups, not between two leaves.
+"""
+
+_SUMMARIES = {
+    "shape": """These describe the blade: the stalk is removed, holes are closed, and the leaflets of a
+compound leaf are one blade.""",
+    "blade": """The petiole of a compound leaf ends at the first leaflets. One under about a twentieth of the
+leaf's length may count as blade.""",
+    "damage": """Gaps enclosed by overlapping lobes count as holes. A small network estimates the margin loss,
+and errs low, since it cannot see a straight cut or a missing leaflet. Discoloured tissue differs from the
+leaf's own greenest, so variegation and gloss count, but not a leaf that has yellowed evenly.""",
+    "margin": """Teeth and lobes are counted by their sinuses (Ellis et al. 2009). A wavy margin may count as
+toothed, and a count in doubt is empty.""",
+    "texture": "These are Haralick's features of the blade.",
+    "colour": """Colour and texture depend on light and sharpness. The published tables take both over the
+whole frame, so they cannot be compared with these.""",
+    "scagnostics": """Wilkinson's measures treat the outline as a scatter plot. Each has a `_contour` and a
+`_polar` column.""",
+    "outline": """These count where the outline is farthest from its centroid and nearest to it, and correlate
+its x and y as it lies in the picture.""",
+    "fourier": """These elliptic Fourier coefficients (Kuhl and Giardina 1982) describe the upright
+[outline](measuring.md#outlines), whatever its size.""",
+}
+
+_TABULATED = ("shape", "blade", "damage", "margin")
+"""The groups whose formulas stand on the page. Of the others it gives the names."""
+
+_PREFACE = """# Traits in full
 
 The 52 features of Lakshika and Talagala, *Computer-aided Interpretable Features for Leaf Image
-Classification*, with the blade and petiole, damage, the margin and the outline's
-Fourier coefficients. [Measuring](measuring.md) says how to get them. This page is
-the output of `python -m leafid.traits.manual`.
+Classification*, with the blade and petiole, damage, the margin and the outline's Fourier coefficients.
 
 - A trait in `px` or `px²` has a second column, ending in `_mm` or `_mm2`, that is filled when the scale is
   known. That column does not depend on resolution.
 - *Depends on* lists which of rotation, position and resolution change a trait of one and the same leaf.
   *Unstable* traits can move far when the outline changes slightly: compare them between groups, not between
   two leaves.
-- *Published as* is the column in the authors' tables, in their spelling. Where the paper's text and those
+- *Published as* is the column in the authors' tables, in their spelling. Where their text and those
   tables disagree on a shape formula, the tables are followed.
 """
 
@@ -51,7 +86,7 @@ Bites are not counted. Leaflets that overlap count as one. All three are empty f
 with `--paper`.
 """,
     "fourier": """
-Elliptic Fourier coefficients (Kuhl and Giardina 1982, from pyefd) of the [outline](measuring.md#outlines),
+Elliptic Fourier coefficients (Kuhl and Giardina 1982, from pyefd) of the outline,
 which starts at the base and stands upright. Its unit is the radius of the circle with the blade's area, so
 neither size nor rotation changes them. Normalising by the first ellipse would lose which end is the base.
 """,
@@ -94,8 +129,32 @@ def _rows(traits: list[Trait]) -> list[Trait]:
     ]
 
 
+def _label(trait: Trait) -> str:
+    return f"`{trait.name.removesuffix('_contour')}`{'†' * trait.unstable}"
+
+
+def _section(group: str, traits: list[Trait]) -> str:
+    """A scagnostic is named once for its two columns."""
+    if group in _TABULATED:
+        rows = [f"| {_label(trait)} | {trait.formula} |" for trait in traits]
+        return "\n".join([_wrapped(_SUMMARIES[group]), "", "| Column | Definition |", "|---|---|", *rows])
+    names = ", ".join(_label(trait) for trait in _rows(traits) if not trait.name.endswith("_polar"))
+    return _wrapped(f"{_SUMMARIES[group]} The names are {names}.")
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 120, break_on_hyphens=False)
+
+
 def page() -> str:
     """The text of docs/traits.md."""
+    groups = groupby(TRAITS, lambda trait: trait.group)
+    sections = [f"## {group.title()}\n\n{_section(group, list(traits))}\n" for group, traits in groups]
+    return "\n".join([_PAGE_PREFACE, *sections])
+
+
+def definitions() -> str:
+    """Every trait's unit, formula and published name, in Markdown."""
     lines = [_PREFACE]
     for group, traits in groupby(TRAITS, lambda trait: trait.group):
         lines += [f"## {group.title()}", _GROUP_NOTES[group]]
@@ -109,4 +168,6 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    print(page(), end="")
+    parser = argparse.ArgumentParser("python -m leafid.traits.manual")
+    parser.add_argument("--full", action="store_true", help="print every definition, not docs/traits.md")
+    print(definitions() if parser.parse_args().full else page(), end="")
