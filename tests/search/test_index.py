@@ -6,9 +6,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from leafid.core.arrays import shipped_weights
 from leafid.core.descriptors import CUTOUT_PARTS, SHAPE_BYTES
-from leafid.core.types import Method, Verdict
-from leafid.search import vectors
+from leafid.core.types import Method, Position, Verdict
+from leafid.search.confidence import WEIGHED
 from leafid.search.index import new_index
+from leafid.search.location import Ranges, cells_of
 
 SPECIES = 12
 
@@ -62,6 +63,24 @@ class TestEitherMethod:
         assert 0 < everything.scores.sum() + everything.unknown <= 1.0001
         np.testing.assert_allclose(index.search(queries, k=2).scores, everything.scores[:2])
 
+    @pytest.mark.parametrize("seed", range(5))
+    def test_a_position_needs_only_the_species_that_have_a_score(self, method, seed):
+        random, here = np.random.default_rng(seed), Position(42, -71)
+        index, *_ = filled(method, 160, species=80)
+        index.remove(range(70, 160))
+        places = {each: random.normal(here, 3, (4, 2)).T for each in range(90) if random.random() < 0.8}
+        ranges = Ranges({each: cells_of(*points) for each, points in places.items()})
+        strangers = made_up(method, 90, seed=seed, species=90)[0][80:]  # whose scores are spread widely
+        among = range(10, 85) if seed % 2 else None
+        for query in strangers:
+            few, every = (
+                ranges.apply(index.search([query], k=k, among=among), here, k=8) for k in (WEIGHED, 99)
+            )
+            same(few.ranking, every.ranking)
+            assert (few.verdict, few.ranking.unknown) == (every.verdict, pytest.approx(every.ranking.unknown))
+        whole = index.search(strangers[:1], k=99, among=among)
+        assert sorted(whole.searched_ids) == sorted(whole.species_ids)
+
     def test_an_empty_index_knows_nothing(self, method):
         index, descriptors, _ = filled(method)
         index.remove(range(100))
@@ -102,14 +121,3 @@ class TestEitherMethod:
         answers = {int(index.search(descriptors[:1], k=3).species_ids[0]) for _ in range(200)}
         writer.join()
         assert answers == {0}
-
-
-def test_the_shortlist_agrees_with_the_whole_search(monkeypatch):
-    # 300 species in 12 genera. Among unrelated noise, the places behind the first would be arbitrary.
-    index = new_index(Method.COMBINED)
-    index.add(range(1500), [number % 300 for number in range(1500)], made_up(Method.COMBINED, 1500)[0])
-    queries = made_up(Method.COMBINED, 20, seed=4)[0]
-    whole = [index.search([query], k=5) for query in queries]
-    monkeypatch.setattr(vectors, "SHORTLIST_ROWS", 200)
-    for query, expected in zip(queries, whole, strict=True):
-        assert index.search([query], k=5).reference_ids.tolist() == expected.reference_ids.tolist()

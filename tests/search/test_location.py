@@ -19,9 +19,8 @@ def ranges(places):
 
 def ranking(scores, unknown=0.0):
     ids = np.arange(1, len(scores) + 1)
-    return Ranking(
-        ids, ids * 10, np.float32(scores), {"shape": np.float32(ids / 100)}, unknown, match_score=0.78
-    )
+    similarities = {"shape": np.float32(ids / 100)}
+    return Ranking(ids, ids * 10, np.float32(scores), similarities, unknown, 0.78, searched_ids=ids)
 
 
 def weight(recorded_at, position):

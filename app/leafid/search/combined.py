@@ -1,25 +1,30 @@
 """The default search. Picked leaves are compared as cut-outs. With foliage, whole pictures count too."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.core.arrays import Floats, Ints
-from leafid.core.descriptors import PICTURE_BYTES, Combined
+from leafid.core.arrays import Bytes, Floats, Ints
+from leafid.core.descriptors import CUTOUT_BYTES, PICTURE_BYTES, Combined
 from leafid.core.types import View
 from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
-from leafid.search.cutouts import CROWDING, CutoutSearch
+from leafid.search.cutouts import CROWDING, CutoutSearch, cutout_strengths
+from leafid.search.means import Integers
 from leafid.search.pictures import PictureSearch, picture_vectors
-from leafid.search.projection import DESCRIPTORS, Projection, shipped_projection
-from leafid.search.ranking import Ranking, best_first
-from leafid.search.rows import as_matrix, split_empty
-from leafid.search.vectors import VectorTable
+from leafid.search.projection import DESCRIPTORS, STORED, Projection, shipped_projection
+from leafid.search.ranking import Ranking, leaders
+from leafid.search.rows import as_matrix
+from leafid.search.vectors import Scan, VectorTable
 
 CUTOUT_WEIGHT = {True: 3.0, False: 1.0}
 """Of a photo's cut-out against its picture, by whether it is a clear leaf."""
-BATCH = 1024
+CONTENDERS = 128
+"""The leading species by estimate, which are then compared exactly: so many, or twice those asked for."""
+BATCH = 2048
 
 
 class CombinedIndex:
@@ -32,8 +37,9 @@ class CombinedIndex:
         self._calibrations = calibrations or shipped_calibrations()
         self._slot_of: dict[int, int] = {}
         self._species_ids = np.empty(0, np.int64)
-        self.cutouts = VectorTable(self._projection.length, self._slot_of, crowding=CROWDING)
-        self.pictures = {view: VectorTable(PICTURE_BYTES, self._slot_of) for view in View}
+        self.cutouts = VectorTable(self._projection.length, np.int16, self._slot_of, crowding=CROWDING)
+        self.pictures = {view: VectorTable(PICTURE_BYTES, np.int8, self._slot_of) for view in View}
+        self._tables = (self.cutouts, *self.pictures.values())
 
     def __len__(self) -> int:
         return len(self.cutouts) + len(self.pictures[View.FOLIAGE])
@@ -43,28 +49,38 @@ class CombinedIndex:
         species = len(self._species_ids)
         return bool(np.any(self.pictures[View.FOLIAGE].counts(species)[self.cutouts.counts(species) == 0]))
 
+    def compare_all_up_to(self, references: int) -> None:
+        """Move the size from which searches use a shortlist. A lower one counts from the next addition."""
+        for table in self._tables:
+            table.exact_rows = references
+
+    @contextmanager
+    def loading(self, count: int) -> Iterator[None]:
+        with ExitStack() as stack:
+            for table in self._tables:
+                stack.enter_context(table.loading(count))
+            yield
+
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
+        """Descriptors may also come in their short form, as `Projection.shortened` makes it."""
         for start in range(0, len(descriptors), BATCH):
-            part = slice(start, start + BATCH)
-            unpacked = [Combined.unpack(each) for each in descriptors[part]]
-            self._replace(
-                self.cutouts, reference_ids[part], species_ids[part], [each.cutout for each in unpacked]
-            )
-            for view, table in self.pictures.items():
-                own = [each.picture if each.view is view else b"" for each in unpacked]
-                self._replace(table, reference_ids[part], species_ids[part], own)
-            self.publish_species()
-
-    def publish_species(self) -> None:
-        """Let searches see the species that were added to the tables."""
-        if len(self._species_ids) < len(self._slot_of):
-            self._species_ids = np.fromiter(self._slot_of, np.int64)
+            by_length = defaultdict(list)
+            for at in range(start, min(start + BATCH, len(descriptors))):
+                by_length[len(descriptors[at])].append(at)
+            for places in by_length.values():
+                self._add_alike(
+                    [reference_ids[at] for at in places],
+                    [species_ids[at] for at in places],
+                    as_matrix([descriptors[at] for at in places]),
+                )
+            if len(self._species_ids) < len(self._slot_of):  # only now do searches see the new species
+                self._species_ids = np.fromiter(self._slot_of, np.int64)
 
     def remove(self, reference_ids: Iterable[int]) -> None:
         reference_ids = list(reference_ids)
-        for table in (self.cutouts, *self.pictures.values()):
+        for table in self._tables:
             table.remove(reference_ids)
 
     def search(
@@ -91,40 +107,53 @@ class CombinedIndex:
         allowed = np.ones(len(species_ids), bool) if among is None else np.isin(species_ids, list(among))
         by_cutout = None
         if leaves := [photo.cutout for photo in photos if photo.cutout]:
-            by_cutout = CutoutSearch(self.cutouts, self._projection(as_matrix(leaves)), allowed, k, exclude)
+            by_cutout = CutoutSearch(self.cutouts, self._projection(as_matrix(leaves)), allowed, exclude)
             has_foliage = self.pictures[View.FOLIAGE].counts(len(allowed)) * allowed > 0
             suffices = all(photo.clear for photo in photos) and by_cutout.scan.present[has_foliage].all()
             if suffices or not any(photo.picture for photo in photos):
                 return _cutout_evidence(by_cutout, species_ids, k, len(photos))
         by_picture = [
-            PictureSearch(self.pictures, view, own, allowed, k, exclude)
+            PictureSearch(self.pictures, view, own, allowed, exclude)
             for view in View
             if (own := [photo.picture for photo in photos if photo.picture and photo.view is view])
         ]
         return _joint_evidence(by_picture, by_cutout, photos, species_ids, k)
 
-    def _replace(
-        self,
-        table: VectorTable,
-        reference_ids: Sequence[int],
-        species_ids: Sequence[int],
-        parts: Sequence[bytes],
-    ) -> None:
-        """A reference whose part is empty leaves the table."""
-        empty, (reference_ids, species_ids, parts) = split_empty(reference_ids, species_ids, parts)
-        table.remove(empty)
-        if parts:
-            vectors = self._projection(as_matrix(parts)) if table is self.cutouts else picture_vectors(parts)
-            table.add(reference_ids, species_ids, vectors)
+    def _add_alike(self, reference_ids: list[int], species_ids: list[int], descriptors: Bytes) -> None:
+        """Descriptors of one length, and so with the same parts. They leave the tables of other parts."""
+        length = descriptors.shape[1]
+        has_picture = length not in (0, CUTOUT_BYTES, self._projection.short_bytes)
+        cutouts = descriptors[:, : length - has_picture * (PICTURE_BYTES + 1)]
+        parts: dict[VectorTable, Integers] = {}
+        if cutouts.shape[1] == CUTOUT_BYTES:
+            parts[self.cutouts] = self._projection(cutouts)
+        elif cutouts.size:
+            parts[self.cutouts] = cutouts.copy().view(STORED).astype(np.int16, copy=False)
+        if has_picture:
+            table = self.pictures[View.LEAF if cutouts.size else View.FOLIAGE]
+            parts[table] = picture_vectors(descriptors[:, cutouts.shape[1] : -1])
+        for table in self._tables:
+            if table in parts:
+                table.add(reference_ids, species_ids, parts[table])
+            else:
+                table.remove(reference_ids)
 
 
-def _leaders(strengths: Floats, k: int) -> Ints:
-    compared = np.flatnonzero(np.isfinite(strengths))
-    return compared[best_first(strengths[compared])[: max(k, WEIGHED)]]
+def _settled_leaders(scans: Sequence[Scan], strengths: Callable[[], Floats], k: int) -> tuple[Ints, Floats]:
+    """The slots of at least the best `k` species, the best first, and their strengths."""
+    count, known = max(k, WEIGHED), strengths()
+    contenders = leaders(known, max(2 * count, CONTENDERS))
+    if not all(scan.exact for scan in scans):
+        for scan in scans:
+            scan.settle(contenders)
+        known = strengths()
+    order = contenders[leaders(known[contenders], count)]
+    return order, known[order]
 
 
 def _cutout_evidence(search: CutoutSearch, species_ids: Ints, k: int, photos: int) -> Evidence:
-    scan, order = search.scan, _leaders(search.strengths, k)
+    scan = search.scan
+    order, likeness = _settled_leaders([scan], search.likeness, k)
     signatures = search.signature_cosines(order)
     details: list[NDArray[Any]] = [
         scan.to_means[order],
@@ -136,15 +165,15 @@ def _cutout_evidence(search: CutoutSearch, species_ids: Ints, k: int, photos: in
     return Evidence(
         basis=Basis.CUTOUTS,
         species_ids=species_ids[order],
-        reference_ids=scan.snapshot.reference_ids[scan.best_rows[order]],
-        strengths=search.strengths[order],
+        reference_ids=scan.best_references(order),
+        strengths=cutout_strengths(likeness),
         details=np.column_stack(details),
         counts=scan.counts[order],
         similarities={
             "combined": scan.nearest[order].clip(-1, 1),
             **dict(zip(DESCRIPTORS, signatures.T, strict=False)),
         },
-        species=int(np.count_nonzero(scan.present)),
+        searched_ids=species_ids[scan.present],
         photos=photos,
         agreement=search.agreement,
     )
@@ -159,43 +188,59 @@ def _joint_evidence(
 ) -> Evidence:
     """A weighted mean of the searches. A species that one cannot see keeps its place in the others."""
     main = max(by_picture, key=lambda search: search.photos)
-    columns = [search.strengths for search in by_picture]
     weights: list[float] = [search.photos for search in by_picture]
-    present, counts = main.present, main.counts
-    cutout_share = 0.0
-    if by_cutout and by_cutout.scan.counts.any():
-        columns.append(_with_foliage(by_cutout.strengths, main))
+    scans = [scan for search in by_picture for scan in search.scans.values()]
+    present, cutout_share = main.present, 0.0
+    if by_cutout and not by_cutout.scan.counts.any():
+        by_cutout = None
+    if by_cutout:
         weights.append(sum(CUTOUT_WEIGHT[photo.clear] for photo in photos if photo.cutout))
-        present, counts = present | by_cutout.scan.present, np.maximum(counts, by_cutout.scan.counts)
-        cutout_share = weights[-1] / sum(weights)
-    guide = _filled_in(main.strengths, columns[-1])
-    strengths = np.average([_filled_in(each, guide) for each in columns], axis=0, weights=weights)
-    order = _leaders(strengths.astype(np.float32), k)
+        scans.append(by_cutout.scan)
+        present, cutout_share = present | by_cutout.scan.present, weights[-1] / sum(weights)
 
-    scans = [main.scan_of(slot) if main.counts[slot] or not by_cutout else by_cutout.scan for slot in order]
-    references = [
-        scan.snapshot.reference_ids[scan.best_rows[slot]] for scan, slot in zip(scans, order, strict=True)
-    ]
-    nearest = np.array([scan.nearest[slot] for scan, slot in zip(scans, order, strict=True)], np.float32)
+    def joint_strengths() -> Floats:
+        columns = [search.strengths() for search in by_picture]
+        guide = columns[by_picture.index(main)]
+        if by_cutout:
+            of_cutouts = cutout_strengths(by_cutout.likeness())
+            columns.append(_with_foliage(of_cutouts, guide, main.by_foliage()))
+        if len(columns) == 1:
+            return guide
+        guide = _filled_in(guide, columns[-1])
+        shares = np.array(weights, np.float32) / sum(weights)
+        return np.average([_filled_in(each, guide) for each in columns], axis=0, weights=shares)
+
+    order, strengths = _settled_leaders(scans, joint_strengths, k)
+    counts, sources = main.counts(order), main.best_scans(order)
+    cosines = _at(sources, order, lambda scan: scan.to_means), _at(sources, order, lambda scan: scan.nearest)
+    if by_cutout:
+        sources = [scan if count else by_cutout.scan for scan, count in zip(sources, counts, strict=True)]
+        counts = np.maximum(counts, by_cutout.scan.counts[order])
+    references = [scan.best_references(slot) for scan, slot in zip(sources, order, strict=True)]
     of_query = np.tile([cutout_share, main.view is View.FOLIAGE], (len(order), 1))
     return Evidence(
         basis=Basis.PICTURES,
         species_ids=species_ids[order],
         reference_ids=np.array(references, np.int64),
-        strengths=strengths[order].astype(np.float32),
-        details=np.column_stack([main.cosines(order), of_query]),
-        counts=counts[order],
-        similarities={"combined": nearest.clip(-1, 1)},
-        species=int(np.count_nonzero(present)),
+        strengths=strengths,
+        details=np.column_stack([cosines[0], cosines[1].clip(0), of_query]),
+        counts=counts,
+        similarities={"combined": _at(sources, order, lambda scan: scan.nearest).clip(-1, 1)},
+        searched_ids=species_ids[present],
         photos=len(photos),
         agreement=main.agreement,
     )
 
 
-def _with_foliage(strengths: Floats, by_picture: PictureSearch) -> Floats:
+def _at(scans: Sequence[Scan], slots: Ints, values: Callable[[Scan], Floats]) -> Floats:
+    """Each slot's value in its own scan."""
+    return np.array([values(scan)[slot] for scan, slot in zip(scans, slots, strict=True)], np.float32)
+
+
+def _with_foliage(strengths: Floats, by_picture: Floats, by_foliage: NDArray[np.bool_]) -> Floats:
     """A species that is most like the photo by its foliage is not held back by a stray cut-out."""
-    without = np.where(by_picture.by_foliage, -np.inf, strengths).astype(np.float32)
-    return np.maximum(strengths, _filled_in(without, by_picture.strengths))
+    without = np.where(by_foliage, -np.inf, strengths).astype(np.float32)
+    return np.maximum(strengths, _filled_in(without, by_picture))
 
 
 def _filled_in(strengths: Floats, guide: Floats) -> Floats:

@@ -45,11 +45,15 @@ class Evidence:
     counts: Ints
     """References of each species."""
     similarities: dict[str, Floats]
-    species: int
-    """In the library."""
+    searched_ids: Ints
+    """Every species that the search could have named."""
     photos: int
     agreement: float
     """Among the photos, up to 1."""
+
+    @property
+    def species(self) -> int:
+        return len(self.searched_ids)
 
     def inputs(self) -> Floats:
         """The calibration's inputs, as one unitless vector whose length depends on the basis alone."""
@@ -97,6 +101,7 @@ class Calibration:
             similarities,
             float(unknown),
             MATCH_SCORES[evidence.basis],
+            evidence.searched_ids,
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.core.arrays import Floats, Ints
+from leafid.search.means import Integers
 from leafid.search.projection import SIGNATURE_LENGTH, SIGNATURES, Vectors, unit
 from leafid.search.vectors import CROWD, VectorTable, nearest_places
 
@@ -23,28 +24,30 @@ class CutoutSearch:
     """The projected photos of one plant, photos × values, against the references' cut-outs."""
 
     def __init__(
-        self,
-        table: VectorTable,
-        queries: Vectors,
-        allowed: NDArray[np.bool_],
-        k: int,
-        exclude: Collection[int],
+        self, table: VectorTable, queries: Vectors, allowed: NDArray[np.bool_], exclude: Collection[int]
     ) -> None:
         self._length = length = queries.shape[1] - len(SIGNATURES) * SIGNATURE_LENGTH
         photos = unit(queries[:, :length])
         together = unit(photos.sum(axis=0))
         self.agreement = float(np.mean(photos @ together))
         self._signatures = unit(_by_signature(queries[:, length:]).sum(axis=0))
-        self.scan = scan = table.scan(together, allowed, k, exclude)
+        self.scan = scan = table.scan(together, allowed, exclude)
 
         near = nearest_places(scan.to_rows, NEIGHBOURS)
         shares = _shares(unit(scan.vectors[scan.rows[near], :length]), scan.to_rows[near])
         self.votes = np.bincount(scan.slots[near], shares, len(allowed))
+        self._voted = np.unique(scan.slots[near])
+
+    def likeness(self) -> Floats:
+        """For each species slot, with its votes; -inf without a cut-out."""
+        scan, voted = self.scan, self._voted
         # Squared, so that votes decide between close matches and leave distant ones to the means.
-        support = VOTE_WEIGHT * np.maximum(self.votes, 0) ** 2 * scan.counts.clip(1, CROWD) ** -VOTE_CROWDING
-        support *= np.interp(scan.nearest, VOTE_COSINES, (0, 1))
-        self.strengths = (np.arcsinh(scan.likeness + support) / 2).astype(np.float32)
-        """For each species slot; -inf without a cut-out."""
+        support = VOTE_WEIGHT * np.maximum(self.votes[voted], 0) ** 2
+        support *= scan.counts[voted].clip(1, CROWD) ** -VOTE_CROWDING
+        support *= np.interp(scan.nearest[voted], VOTE_COSINES, (0, 1))
+        likeness = scan.likeness()
+        likeness[voted] += support
+        return likeness
 
     def signature_cosines(self, slots: Ints) -> Floats:
         """Slots × SIGNATURES, between the query and each species' nearest reference."""
@@ -52,7 +55,12 @@ class CutoutSearch:
         return np.asarray(np.sum(unit(theirs) * self._signatures, axis=-1))
 
 
-def _by_signature(values: Vectors) -> Vectors:
+def cutout_strengths(likeness: Floats) -> Floats:
+    """In the same order, on the scale of the pictures' strengths."""
+    return np.asarray(np.arcsinh(likeness) / 2, np.float32)
+
+
+def _by_signature(values: Integers) -> Integers:
     return values.reshape(-1, len(SIGNATURES), SIGNATURE_LENGTH)
 
 

@@ -1,6 +1,7 @@
 """The paper's search: nearest neighbours by histogram intersection, shape and texture fused by weight."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
-from leafid.search.ranking import Ranking, best_first, best_per_species
+from leafid.search.ranking import Ranking, best_per_species, leaders
 from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix, split_empty
 
 
@@ -47,6 +48,11 @@ class HistogramIndex:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    @contextmanager
+    def loading(self, count: int) -> Iterator[None]:
+        self._rows.expected = count
+        yield
 
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
@@ -119,8 +125,7 @@ def _fuse(
     best, places = np.array([each[0] for each in each_photo]), np.array([each[1] for each in each_photo])
     counts = each_photo[0][2]
     mean = best.mean(axis=0)
-    present = np.count_nonzero(counts)
-    order = best_first(mean)[: min(max(k, WEIGHED), present)]
+    order = leaders(mean, max(k, WEIGHED))
     photo = best[:, order].argmax(axis=0)
     rows = places[photo, order]
     similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
@@ -132,7 +137,7 @@ def _fuse(
         -np.log(1.01 - np.stack(list(similarities.values()), axis=1)),
         counts[order],
         similarities,
-        species=int(present),
+        searched_ids=view.species_ids[counts > 0],
         photos=len(fused),
-        agreement=float(np.mean(best.argmax(axis=1) == order[0])) if present else 1.0,
+        agreement=float(np.mean(best.argmax(axis=1) == order[0])) if len(order) else 1.0,
     )

@@ -1,12 +1,14 @@
 """The index of a library, one for each method."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from leafid.core.descriptors import CUTOUT_BYTES, HISTOGRAM_BYTES, PICTURE_BYTES, Combined
-from leafid.core.types import Method
+from leafid.core.types import Method, Position
 from leafid.search.combined import CombinedIndex
 from leafid.search.histograms import HistogramIndex
+from leafid.search.location import Ranges, cells_of
 from leafid.search.ranking import Ranking
 
 
@@ -18,6 +20,9 @@ class Index(Protocol):
     @property
     def needs_pictures(self) -> bool:
         """Whether some species has foliage alone, so that a picked leaf needs its picture described too."""
+
+    def loading(self, count: int) -> AbstractContextManager[None]:
+        """For adding about so many references in batches: room is made once, and sketches at the end."""
 
     def add(
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
@@ -52,6 +57,8 @@ def warm_up(method: Method) -> None:
     both = Combined(bytes([1]) * CUTOUT_BYTES, bytes([1]) * PICTURE_BYTES, clear=False)
     descriptor = both.pack() if method is Method.COMBINED else bytes([1]) * HISTOGRAM_BYTES
     index = new_index(method)
+    if isinstance(index, CombinedIndex):
+        index.compare_all_up_to(0)
     index.add([1, 2], [1, 2], [descriptor] * 2)
-    index.search([descriptor], k=1)
+    Ranges({1: cells_of([0], [0])}).apply(index.search([descriptor], k=1), Position(0, 0), k=1)
     index.remove([1])

@@ -9,11 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from leafid.core.arrays import Floats, Ints
 from leafid.core.types import Position, Verdict
 from leafid.search.ranking import Ranking, best_first
+from leafid.search.simd import prefetch
 
 EARTH_RADIUS_KM = 6371.0
 CELL_KM = 27.0
@@ -72,55 +74,52 @@ class Ranges:
     """The cells in which each species is recorded. Immutable, so threads can share it."""
 
     def __init__(self, cells_by_species: Mapping[int, Cells]) -> None:
-        self._species = np.array(sorted(s for s, c in cells_by_species.items() if len(c)), dtype=np.int64)
-        parts = [cells_by_species[int(species)] for species in self._species]
+        species = [one for one, cells in cells_by_species.items() if len(cells)]
+        parts = [cells_by_species[one] for one in species]
         cells = np.concatenate([np.empty(0, np.int32), *parts])
-        rows = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
-        # The species of cell `_cells[i]` are `_species[_rows[_starts[i] : _starts[i] + _counts[i]]]`.
-        self._rows = rows[np.argsort(cells, kind="stable")]
+        self._count = len(species)
+        # By species id, the weights far from every record. The last stands for all higher ids.
+        self._far = np.full(max(species, default=0) + 2, np.nan)
+        self._far[species] = 1
+        owners = np.repeat(np.array(species, np.uint32), [len(part) for part in parts])
+        # The species of cell `_cells[i]` are `_owners[_starts[i] : _starts[i] + _counts[i]]`.
+        self._owners = owners[np.argsort(cells, kind="stable")]
         self._cells, self._counts = np.unique(cells, return_counts=True)
         self._starts = np.cumsum(self._counts) - self._counts
         self._centres = _centres(self._cells)
 
     def __len__(self) -> int:
         """How many species have records."""
-        return len(self._species)
+        return self._count
 
     def weights(self, species_ids: Ints, position: Position) -> NDArray[np.float64]:
         """Each species' weight at `position`, by the distance to its nearest cell; NaN without records."""
-        if not len(self):
-            return np.full(len(species_ids), np.nan)
-        rows = np.minimum(np.searchsorted(self._species, species_ids), len(self) - 1)
-        return np.where(
-            self._species[rows] == species_ids, MAX_WEIGHT ** self._nearness(position)[rows], np.nan
-        )
-
-    def _nearness(self, position: Position) -> NDArray[np.float64]:
         here = cells_of([position.latitude], [position.longitude])
         band = int(_band_of(here)[0])
         bands = [max(band - _REACH_BANDS, 0), min(band + _REACH_BANDS + 1, _BANDS)]
         first, last = np.searchsorted(self._cells, _FIRST_CELL[bands].astype(np.int32))
         cosines = self._centres[first:last] @ _centres(here)[0]
         near = np.flatnonzero(cosines > np.cos(REACH_KM / EARTH_RADIUS_KM))
+        near = near[np.argsort(cosines[near])]  # the nearest last
         km = EARTH_RADIUS_KM * np.arccos(np.minimum(cosines[near], 1))
-
+        of_cells = MAX_WEIGHT ** np.exp(-((km / FADE_KM) ** 2))
         starts, counts = self._starts[first + near], self._counts[first + near]
-        records = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        nearness = np.zeros(len(self))
-        np.maximum.at(nearness, self._rows[records], np.repeat(np.exp(-((km / FADE_KM) ** 2)), counts))
-        return nearness
+        weights = self._far.copy()
+        _overwrite(weights, self._owners, starts, counts, of_cells)
+        return weights.take(species_ids, mode="clip")
 
     def apply(self, visual: Ranking, position: Position, *, k: int) -> Located:
-        """The best `k` of a ranking of every species, once the prior is counted.
+        """The best `k` species, once the prior is counted. The ranking must hold all with a score above 0.
 
         A species without records keeps its score exactly. The others, with "no species of this library",
         share out what they held between them by Bayes' rule.
         """
-        weights = self.weights(visual.species_ids, position)
-        recorded = ~np.isnan(weights)
+        both = self.weights(np.concatenate([visual.species_ids, visual.searched_ids]), position)
+        weights, of_library = both[: len(visual)], both[len(visual) :]
+        recorded, of_library = ~np.isnan(weights), of_library[~np.isnan(of_library)]
         # A species outside the library counts as an average one. Else a regional library, in which everything
         # is recorded nearby, would grow surer of every answer. One far species more lets a lone one count.
-        unknown_weight = (weights[recorded].sum() + 1) / (recorded.sum() + 1)
+        unknown_weight = (of_library.sum() + 1) / (len(of_library) + 1)
         held = np.append(visual.scores[recorded], visual.unknown).astype(np.float64)
         shares = held * np.append(weights[recorded], unknown_weight)
         if shares.any():
@@ -136,6 +135,23 @@ class Ranges:
             verdict = Verdict.UNCERTAIN
         best = order[:k]
         return Located(_rows(whole, np.arange(len(best))), visual.scores[best], weights[best], verdict)
+
+
+@njit(cache=True, nogil=True)
+def _overwrite(
+    weights: NDArray[np.float64],
+    owners: NDArray[np.uint32],
+    starts: Ints,
+    counts: Ints,
+    of_cells: NDArray[np.float64],
+) -> None:
+    """Give each species the weight of the last of these cells that records it."""
+    for cell, weight in enumerate(of_cells):
+        following = min(cell + 1, len(of_cells) - 1)
+        prefetch(owners[starts[following] : starts[following] + counts[following]])
+        recorded = owners[starts[cell] : starts[cell] + counts[cell]]
+        for place in range(len(recorded)):
+            weights[recorded[place]] = weight
 
 
 def _rows(ranking: Ranking, rows: NDArray[np.intp]) -> Ranking:

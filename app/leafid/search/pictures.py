@@ -5,24 +5,27 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.core.arrays import ZERO_BYTE, Floats, Ints
+from leafid.core.arrays import ZERO_BYTE, Bytes, Floats, Ints
 from leafid.core.descriptors import PICTURE_BYTES
 from leafid.core.types import View
-from leafid.search.projection import Vectors, quantised, unit
-from leafid.search.rows import as_matrix
+from leafid.search.means import Integers
+from leafid.search.projection import unit
+from leafid.search.rows import Slots, as_matrix
 from leafid.search.vectors import CROWD, Scan, VectorTable, nearest_places
 
 NEIGHBOURS = 256
 RIDGE = 10.0
+SOLVED = 1e-6
+"""The length of what the shares may leave unexplained, in cosines."""
 VOTE_WEIGHT = 5.0
 VOTE_CROWDING = 0.3
 SAME_VIEW_HANDICAP = {View.FOLIAGE: 0.41, View.LEAF: 0.25}
 """Taken off the strength of references in the query's own view, which look like it whatever their species."""
 
 
-def picture_vectors(pictures: Sequence[bytes]) -> Vectors:
-    """n × PICTURE_BYTES, at the length UNIT."""
-    return quantised(as_matrix(pictures).astype(np.float32) - ZERO_BYTE)
+def picture_vectors(pictures: Bytes) -> NDArray[np.int8]:
+    """n × PICTURE_BYTES, with their sign."""
+    return (pictures - np.uint8(ZERO_BYTE)).view(np.int8)
 
 
 class PictureSearch:
@@ -34,38 +37,45 @@ class PictureSearch:
         view: View,
         pictures: Sequence[bytes],
         allowed: NDArray[np.bool_],
-        k: int,
         exclude: Collection[int],
     ) -> None:
-        photos = unit(picture_vectors(pictures))
+        photos = unit(picture_vectors(as_matrix(pictures)))
         together = unit(photos.sum(axis=0))
         self.view, self.photos = view, len(photos)
         self.agreement = float(np.mean(photos @ together))
-        self._scans = [tables[each].scan(together, allowed, k, exclude) for each in View]
-        likeness = np.array([scan.likeness for scan in self._scans]) + VOTE_WEIGHT * _votes(self._scans)
-        likeness[list(View).index(view)] -= SAME_VIEW_HANDICAP[view]
-        self._best = likeness.argmax(axis=0)
-        self.strengths: Floats = likeness.max(axis=0).astype(np.float32)
+        self.scans = {each: tables[each].scan(together, allowed, exclude) for each in View}
+        self._votes = dict(zip(View, _votes(list(self.scans.values())), strict=True))
+        self.present: NDArray[np.bool_] = self.scans[View.LEAF].present | self.scans[View.FOLIAGE].present
+
+    def strengths(self) -> Floats:
         """For each species slot, by the better of its two views; -inf without a picture."""
-        self.by_foliage: NDArray[np.bool_] = self._best == list(View).index(View.FOLIAGE)
-        """Whether that is the view of foliage."""
-        self.present: NDArray[np.bool_] = np.any([scan.present for scan in self._scans], axis=0)
-        self.counts: Ints = np.sum([scan.counts for scan in self._scans], axis=0)
+        return np.maximum(self._strengths_in(View.LEAF), self._strengths_in(View.FOLIAGE))
 
-    def scan_of(self, slot: int) -> Scan:
-        """That of the view which gave a species its strength."""
-        return self._scans[int(self._best[slot])]
+    def by_foliage(self) -> NDArray[np.bool_]:
+        """For each species slot, whether the better view is that of foliage."""
+        return self._strengths_in(View.FOLIAGE) > self._strengths_in(View.LEAF)
 
-    def cosines(self, slots: Ints) -> Floats:
-        """Slots × 2: with the species' mean and with its nearest reference, in that view."""
-        each_view = np.array([[scan.to_means[slots], scan.nearest[slots].clip(0)] for scan in self._scans])
-        return np.asarray(each_view[self._best[slots], :, np.arange(len(slots))], np.float32)
+    def counts(self, slots: Ints) -> Ints:
+        """Of each species' references in both views."""
+        return self.scans[View.LEAF].counts[slots] + self.scans[View.FOLIAGE].counts[slots]
+
+    def best_scans(self, slots: Ints) -> list[Scan]:
+        """For each, that of the view which gave the species its strength."""
+        return [self.scans[View.FOLIAGE if foliage else View.LEAF] for foliage in self.by_foliage()[slots]]
+
+    def _strengths_in(self, view: View) -> Floats:
+        strengths = self.scans[view].likeness()
+        np.add.at(strengths, *self._votes[view])
+        if view is self.view:
+            strengths -= SAME_VIEW_HANDICAP[view]
+        return strengths
 
 
-def _votes(scans: Sequence[Scan]) -> Floats:
-    """Views × species slots: how much each is needed to explain the query, by ridge regression.
+def _votes(scans: Sequence[Scan]) -> list[tuple[Slots, Floats]]:
+    """For each scan, the slots of its nearest references, and what each of these adds to its species.
 
-    What the nearest references have in common, such as a lawn behind them, counts for little.
+    That is how much it is needed to explain the query, by ridge regression. What the nearest references have
+    in common, such as a lawn behind them, counts for little.
     """
     cosines = np.concatenate([scan.to_rows for scan in scans])
     chosen = np.zeros(len(cosines), bool)
@@ -75,12 +85,27 @@ def _votes(scans: Sequence[Scan]) -> Floats:
         scan.vectors[scan.rows[own]].reshape(-1, PICTURE_BYTES)
         for scan, own in zip(scans, each_view, strict=True)
     ]
-    neighbours = unit(np.concatenate(rows))
-    among = neighbours @ neighbours.T + np.float32(RIDGE) * np.eye(len(neighbours), dtype=np.float32)
-    shares = np.split(np.linalg.solve(among, cosines[chosen]), [len(rows[0])])
-    votes = [
-        np.bincount(scan.slots[own], own_shares, len(scan.counts))
-        * scan.counts.clip(1, CROWD) ** -VOTE_CROWDING
-        for scan, own, own_shares in zip(scans, each_view, shares, strict=True)
-    ]
-    return np.array(votes, np.float32)
+    shares = np.split(_shares(np.concatenate(rows), cosines[chosen]), [len(rows[0])])
+    votes = []
+    for scan, own, own_shares in zip(scans, each_view, shares, strict=True):
+        slots = scan.slots[own]
+        weights = VOTE_WEIGHT * scan.counts[slots].clip(1, CROWD) ** -VOTE_CROWDING
+        votes.append((slots, (weights * own_shares).astype(np.float32)))
+    return votes
+
+
+def _shares(neighbours: Integers, to_query: Floats) -> Floats:
+    """Solves (G + RIDGE × I) shares = to_query, where G holds the cosines among the neighbours.
+
+    By conjugate gradients, which never form G. The ridge is so large that a dozen steps are enough.
+    """
+    rows = unit(neighbours)
+    shares, residual, step = np.zeros_like(to_query), to_query, to_query
+    error = residual @ residual
+    while error > SOLVED**2:
+        image = rows @ (step @ rows) + RIDGE * step
+        size = error / (step @ image)
+        shares, residual = shares + size * step, residual - size * image
+        error, before = residual @ residual, error
+        step = residual + error / before * step
+    return shares

@@ -27,6 +27,8 @@ class Ranking:
     """The probability that the leaf is of no species in the library."""
     match_score: float
     """The top score from which the verdict is `match`."""
+    searched_ids: Ints
+    """Every species that the search could have named, in no order."""
 
     def __len__(self) -> int:
         return len(self.species_ids)
@@ -56,3 +58,12 @@ def best_per_species(similarities: Floats, slots: Slots, species: int) -> tuple[
 def best_first(strengths: Floats) -> Ints:
     """The places of (..., species) strengths, from the highest. Of equals, the earlier comes first."""
     return np.argsort(-strengths, kind="stable")
+
+
+def leaders(strengths: Floats, count: int) -> Ints:
+    """The first `count` places of `best_first`, without those whose strength is -inf."""
+    least = np.finfo(np.float32).min
+    if len(strengths) > count:
+        least = max(least, np.partition(strengths, -count)[-count])
+    places = np.flatnonzero(strengths >= least)
+    return places[best_first(strengths[places])[:count]]

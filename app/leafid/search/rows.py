@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,8 @@ class Snapshot:
     slots: Slots
     """Each row's species, as a place in `species_ids`, or GONE."""
     species_ids: Ints
+    moves: int = 0
+    """How often the rows have moved. A row's number holds until the next time."""
 
     def without(self, reference_ids: Collection[int]) -> tuple["Snapshot", Ints]:
         """The view with these references gone, and their rows."""
@@ -38,19 +41,21 @@ class Rows:
         self._row_of: dict[int, int] = {}
         self._slot_of = {} if slot_of is None else slot_of
         self.view = self._space
+        self.expected = 0
+        """How many rows there will soon be. They then need not move as they grow."""
 
     def __len__(self) -> int:
         return len(self._row_of)
 
     def slots_for(self, species_ids: Sequence[int]) -> Slots:
         """Each species' place in `species_ids`. A new species takes the next."""
-        return np.array(
-            [self._slot_of.setdefault(each, len(self._slot_of)) for each in species_ids], np.int32
-        )
+        for each in filterfalse(self._slot_of.__contains__, species_ids):
+            self._slot_of[each] = len(self._slot_of)
+        return np.fromiter(map(self._slot_of.__getitem__, species_ids), np.int32, len(species_ids))
 
     def rows_of(self, reference_ids: Iterable[int]) -> list[int]:
         """In ascending order, without unknown references."""
-        return sorted({self._row_of[each] for each in reference_ids if each in self._row_of})
+        return sorted(self._row_of[each] for each in self._row_of.keys() & set(reference_ids))
 
     def add(self, reference_ids: Sequence[int], slots: Slots, data: Bytes) -> None:
         """The ids are distinct. A known one's old row goes once its new row can be seen."""
@@ -67,7 +72,7 @@ class Rows:
         if len(species_ids) < len(self._slot_of):
             species_ids = np.fromiter(self._slot_of, np.int64)
         replaced = self.rows_of(reference_ids)
-        self.view = Snapshot(space.data[:stop], space.reference_ids[:stop], space.slots[:stop], species_ids)
+        self.view = _first_rows(space, stop, species_ids)
         space.slots[replaced] = GONE
         self._row_of.update(zip(reference_ids, range(start, stop), strict=True))
 
@@ -79,12 +84,13 @@ class Rows:
         """Move the living rows to arrays of twice the need. The unused half takes no memory until written."""
         old = self.view
         kept = np.flatnonzero(old.slots != GONE)
-        count, room = len(kept), 2 * (len(kept) + more)
+        count, room = len(kept), 2 * max(len(kept) + more, self.expected)
         space = Snapshot(
             np.empty((room, width), np.uint8),
             np.empty(room, np.int64),
             np.empty(room, np.int32),
             old.species_ids,
+            old.moves + 1,
         )
         if count:
             np.take(old.data, kept, axis=0, out=space.data[:count], mode="clip")
@@ -92,9 +98,13 @@ class Rows:
         if count < len(old.slots):
             self._row_of = dict(zip(space.reference_ids[:count].tolist(), range(count), strict=True))
         self._space = space
-        self.view = Snapshot(
-            space.data[:count], space.reference_ids[:count], space.slots[:count], old.species_ids
-        )
+        self.view = _first_rows(space, count, old.species_ids)
+
+
+def _first_rows(space: Snapshot, count: int, species_ids: Ints) -> Snapshot:
+    return Snapshot(
+        space.data[:count], space.reference_ids[:count], space.slots[:count], species_ids, space.moves
+    )
 
 
 def split_empty(

@@ -19,6 +19,7 @@ from leafid.core.types import Method
 from leafid.search.index import warm_up
 from leafid.service.access import ADMIN_TOKEN, digest
 from leafid.service.library.mirror import Mirror
+from leafid.service.library.projections import BATCH_REFERENCES, keep_projections
 from leafid.service.library.redescribe import describe_batch
 from leafid.service.usage.counter import UsageCounter
 from leafid.service.workers.pool import Pool, open_pool
@@ -68,7 +69,8 @@ class Service:
         self._complete = {method for method, waiting in contents.undescribed.items() if not waiting}
         self._foliage_complete = not (contents.to_upgrade or contents.to_describe)
         self.database.erase_traces()  # a crash may have cut that short
-        for step in (self.mirror.refresh, self._describe_missing, self.database.resume_erasing):
+        steps = (self.mirror.refresh, self._describe_missing, self._keep_projections)
+        for step in (*steps, self.database.resume_erasing):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
         self.usage.start()
 
@@ -170,6 +172,14 @@ class Service:
                 log.info("%d references done, %d to go.", done, left)
         if done:
             log.info("Described %d references from their originals.", done)
+
+    def _keep_projections(self) -> None:
+        contents = self.mirror.contents
+        if contents.projected >= BATCH_REFERENCES:
+            contents.projected = 0
+            for _ in keep_projections(self.database):
+                if self._stopping.wait(POLL_SECONDS):  # other writers take their turn meanwhile
+                    break
 
     def _repeat(self, step: Callable[[], None]) -> None:
         failing = False

@@ -84,18 +84,17 @@ def add_within(connection: Connection, batch: Sequence[NewReference], *, revive:
     revision = revisions.bump(connection)
 
     fresh: dict[str, NewReference] = {}
-    species_ids = {}
-    revived = []
+    revived = {}
     for new, seen in zip(batch, seen_before(connection, labels), strict=True):
         back = seen and revive and seen.outcome is Outcome.DELETED
         if new.sha256 in fresh or (seen and not back):
             continue
         fresh[new.sha256] = new
-        if new.taxon not in species_ids:
-            species_ids[new.taxon] = species.ensure(connection, new.taxon, revision)
         if seen:
-            _revive(connection, seen.reference_id, new, species_ids[new.taxon], revision)
-            revived.append(new.sha256)
+            revived[new.sha256] = seen.reference_id
+    species_ids = species.ensure_each(connection, [new.taxon for new in fresh.values()], revision)
+    for sha256, reference_id in revived.items():
+        _revive(connection, reference_id, fresh[sha256], species_ids[fresh[sha256].taxon], revision)
     rows = [
         _row(new, species_ids[new.taxon], revision) for new in fresh.values() if new.sha256 not in revived
     ]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, delete, func, select, update
 
 from leafid.core.records import Derived, State
 from leafid.store import public_pictures, revisions
@@ -22,37 +22,70 @@ class Failure(NamedTuple):
     """In seconds since 1970, for a cause that may pass."""
 
 
-def changed_since(
-    connection: Connection, revision: int, version: str, interim_version: str
-) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-    """Batches of references, in the order of their changes.
+class Versions(NamedTuple):
+    """Those under which a method's descriptors may be stored."""
 
-    A row is `id, species_id, state, author, licence, picture, data, problem, leased_until, interim`.
-    Without data, that of the interim version stands in. `interim` is set until it has been tried.
-    """
-    own, old = descriptors.alias("own"), descriptors.alias("old")
-    waiting = own.c.data.is_(None) & own.c.problem.is_(None)
-    query = (
-        select(
-            *references.c["id", "species_id", "state", "author", "licence"],
-            public_pictures.STATE.label("picture"),
-            func.coalesce(own.c.data, old.c.data).label("data"),
-            func.coalesce(own.c.problem, old.c.problem).label("problem"),
-            own.c.leased_until,
-            (waiting & (old.c.data.is_not(None) | old.c.problem.is_not(None))).label("interim"),
-        )
-        .select_from(references)
-        .outerjoin(own, (own.c.reference_id == references.c.id) & (own.c.version == version))
-        .outerjoin(
-            old,
-            (old.c.reference_id == references.c.id)
-            & (old.c.version == interim_version)
-            & own.c.data.is_(None),
-        )
-        .where(references.c.revision > revision)
-        .order_by(references.c.revision, references.c.id)
+    own: str
+    interim: str
+    """It stands in while a reference has no descriptor of its own."""
+    short: str | None = None
+    """It is read in the place of the own one, where it is there."""
+
+
+class Described(NamedTuple):
+    """Columns: one method's state of some references."""
+
+    data: Sequence[bytes | None]
+    problem: Sequence[str | None]
+    leased_until: Sequence[float | None]
+    interim: Sequence[bool]
+    """Set until the own version has been tried."""
+
+
+class Changes(NamedTuple):
+    """Columns, with an entry for each reference."""
+
+    ids: Sequence[int]
+    species_ids: Sequence[int]
+    states: Sequence[str]
+    authors: Sequence[str | None]
+    licences: Sequence[str | None]
+    pictures: Sequence[str]
+    """Each a `PictureState`."""
+    described: Sequence[Described]
+    """For each method that was asked for."""
+
+
+def changed_since(connection: Connection, revision: int, methods: Sequence[Versions]) -> Iterator[Changes]:
+    """Batches of references, in the order of their changes."""
+    plain = (*references.c["id", "species_id", "state", "author", "licence"], public_pictures.STATE)
+    query: Select[*tuple[Any, ...]] = select(*plain).select_from(references)
+    for versions in methods:
+        query = _with_descriptors(query, versions)
+    query = query.where(references.c.revision > revision).order_by(references.c.revision, references.c.id)
+    width = len(Described._fields)
+    for rows in connection.execute(query.execution_options(yield_per=STREAM_ROWS)).partitions():
+        columns: list[Any] = list(zip(*rows, strict=True))
+        described = [Described(*columns[at : at + width]) for at in range(len(plain), len(columns), width)]
+        yield Changes._make([*columns[: len(plain)], described])
+
+
+def _with_descriptors(query: Select[*tuple[Any, ...]], versions: Versions) -> Select[*tuple[Any, ...]]:
+    """With the columns of `Described`. A version is looked up only where those before it have no data."""
+    found: list[FromClause] = []
+    wanted_id: ColumnElement[Any] = references.c.id
+    for version in filter(None, (versions.short, versions.own, versions.interim)):
+        table = descriptors.alias()
+        query = query.outerjoin(table, (table.c.reference_id == wanted_id) & (table.c.version == version))
+        wanted_id = case((table.c.data.is_(None), wanted_id))
+        found.append(table)
+    own, old = (table.c for table in found[-2:])
+    return query.add_columns(
+        func.coalesce(*(table.c.data for table in found)),
+        func.coalesce(own.problem, old.problem),
+        own.leased_until,
+        own.problem.is_(None) & (old.data.is_not(None) | old.problem.is_not(None)),
     )
-    return connection.execute(query.execution_options(yield_per=STREAM_ROWS)).partitions()
 
 
 def problems(

@@ -45,16 +45,13 @@ def merge(database: Database, species_id: int, *, into: int) -> Species:
         if source.id == target.id:
             raise ConflictError("A species cannot be merged into itself.")
         move = update(references).where(references.c.species_id == species_id).returning(references.c.id)
-        lacking = {
-            field: text for field, text in texts_of(source).items() if text and not getattr(target, field)
-        }
         moved = Moved(
             names=[source.key, *source.synonyms],
             references=list(connection.scalars(move.values(species_id=into, revision=revision))),
             last_reference=connection.scalar(select(func.max(references.c.id))) or 0,
             family=None if target.family else source.family,
             common_names=[name for name in source.common_names if name not in target.common_names],
-            texts=species.without_cleared(connection, into, lacking),
+            texts=species.lacking_among(connection, into, texts_of(source)),
         )
         connection.execute(update(names).where(names.c.species_id == species_id).values(species_id=into))
         species.change(connection, species_id, revision, merged_into=into, moved=moved)

@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func
@@ -31,8 +33,10 @@ def read_page(
         total = connection.execute(query.with_only_columns(func.count(row_id))).scalar_one()
         return connection.execute(query.where(row_id > after).order_by(row_id).limit(limit)).all(), total
     holds_words = word_finder(text)
-    texts = query.with_only_columns(row_id, *searched).execution_options(yield_per=STREAM_ROWS)
-    found = sorted(one for one, *values in connection.execute(texts) if holds_words(values))
+    joined = reduce(add, (func.coalesce(column + " ", "") for column in searched))
+    texts = query.with_only_columns(row_id, joined).execution_options(yield_per=STREAM_ROWS)
+    batches = connection.execute(texts).partitions()
+    found = sorted(one for batch in batches for one, fields in batch if holds_words((fields,)))
     start = bisect_right(found, after)
     shown = query.where(row_id.in_(found[start : start + limit])).order_by(row_id)
     return connection.execute(shown).all(), len(found)

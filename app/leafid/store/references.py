@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
 
 from leafid.core.errors import ConflictError, NotFoundError
 from leafid.core.records import Capture, Details, PictureKind, Reference, Side, State, Taxon, Visibility
@@ -27,6 +27,10 @@ def get(connection: Connection, reference_id: int) -> Reference:
 def active(connection: Connection, reference_ids: Collection[int]) -> dict[int, Reference]:
     chosen = _select().where(references.c.id.in_(reference_ids), references.c.state == State.ACTIVE)
     return {row.id: _reference(row) for row in connection.execute(chosen)}
+
+
+def count_active(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(references.c.state == State.ACTIVE)).scalar_one()
 
 
 def page(

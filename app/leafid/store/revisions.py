@@ -22,6 +22,11 @@ def bump(connection: Connection) -> int:
     return number
 
 
+def hold(connection: Connection) -> None:
+    """Make other writers wait until the commit, for a change that no server needs to follow."""
+    connection.execute(select(tables.state.c.revision).with_for_update())
+
+
 def current(connection: Connection) -> Revision:
     state, log = tables.state.c, tables.revisions.c
     query = select(log.number, log.epoch).where(log.number == state.revision)

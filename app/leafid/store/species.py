@@ -64,23 +64,32 @@ def add_taxa(database: Database, taxa: Iterable[Taxon]) -> None:
             ensure(connection, taxon, revision)
 
 
+def ensure_each(connection: Connection, taxa: Collection[Taxon], revision: int) -> dict[Taxon, int]:
+    """As `ensure`, in order. Known names that bring nothing to fill in take one query together."""
+    bare = {taxon for taxon in taxa if not taxon.synonyms and not _offered(taxon)}
+    known = ids_by_key(connection, {taxon.name.key for taxon in bare}) if bare else {}
+    return {
+        taxon: (taxon in bare and known.get(taxon.name.key)) or ensure(connection, taxon, revision)
+        for taxon in dict.fromkeys(taxa)
+    }
+
+
 def ensure(connection: Connection, taxon: Taxon, revision: int) -> int:
     """Find the species by its name or a synonym, or create it. What it lacks is filled in, and no more."""
     found = resolve(connection, [taxon], literal=True)[taxon]
-    values, synonyms = columns(taxon), found.taxon.synonyms
+    synonyms = found.taxon.synonyms
     if found.species_id is None:
-        created = insert(species).values(**values, revision=revision).returning(species.c.id)
+        created = insert(species).values(**columns(taxon), revision=revision).returning(species.c.id)
         species_id: int = connection.execute(created).scalar_one()
         add_names(connection, species_id, (taxon.name, *synonyms))
         return species_id
+    values = _offered(taxon)
     if found.via is Via.SYNONYM:  # a synonym has an author and a GBIF key of its own
         values.update(authorship=None, gbif_key=None)
-    row = connection.execute(select(species).where(species.c.id == found.species_id)).one()
-    lacking = {column: value for column, value in values.items() if value and not getattr(row, column)}
-    lacking = without_cleared(connection, row.id, lacking) if lacking else lacking
+    lacking = lacking_among(connection, found.species_id, values)
     if lacking or synonyms:
-        add_names(connection, row.id, synonyms)
-        change(connection, row.id, revision, **lacking)
+        add_names(connection, found.species_id, synonyms)
+        change(connection, found.species_id, revision, **lacking)
     return found.species_id
 
 
@@ -119,11 +128,13 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
         return get(connection, species_id)
 
 
-def without_cleared(connection: Connection, species_id: int, values: dict[str, Any]) -> dict[str, Any]:
-    """Those columns that may be filled in. A text that a curator took away may name a rare plant's place."""
+def lacking_among(connection: Connection, species_id: int, values: dict[str, Any]) -> dict[str, Any]:
+    """Those that fill an empty column. A text that a curator took away may name a rare plant's place."""
+    if not (given := {column: value for column, value in values.items() if value}):
+        return {}
     row = connection.execute(select(species).where(species.c.id == species_id)).one()
     cleared = {field for field in SPECIES_TEXTS if getattr(row, field) == CLEARED}
-    return {column: value for column, value in values.items() if column not in cleared}
+    return {column: given[column] for column in given if not getattr(row, column) and column not in cleared}
 
 
 def change(connection: Connection, species_id: int, revision: int, **values: Any) -> None:
@@ -135,6 +146,13 @@ def add_names(connection: Connection, species_id: int, added: Iterable[Name]) ->
     rows = [{"key": name.key, "name": name.scientific, "species_id": species_id} for name in added]
     if rows:
         connection.execute(upsert(connection, names).on_conflict_do_nothing(), rows)
+
+
+def _offered(taxon: Taxon) -> dict[str, Any]:
+    """The columns that it could fill in for a known species."""
+    return {
+        column: value for column, value in columns(taxon).items() if value and column not in ("name", "key")
+    }
 
 
 def _check_free(connection: Connection, species_id: int, wanted: Sequence[Name]) -> None:

@@ -73,6 +73,11 @@ class Bench:
         return list(self._described(pictures.spread(self.folders, self.references)))
 
     @cached_property
+    def real_outdoors(self) -> list[NewReference]:
+        """As `real`, from the photos of foliage; none without them."""
+        return list(self._described(pictures.spread([self.outdoors], self.photos))) if self.outdoors else []
+
+    @cached_property
     def library(self) -> Settings:
         with open_database(settings := self.settings("real"), write=True) as database:
             adding.add(database, self.real)

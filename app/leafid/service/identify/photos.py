@@ -151,10 +151,9 @@ def predict(
     method = usable_method(contents, query)
     ranges = contents.ranges
     position = (query.position or taken_at) if len(ranges) else None
-    weighed = max(query.k, WEIGHED)  # all that count towards a genus
-    k = len(contents.species) if position else weighed  # a position can raise a species from any rank
+    k = max(query.k, WEIGHED)  # all with a score: only those count towards a genus, or gain by a position
     visual = contents.indexes[method].search(descriptors, k=k, shape_weight=query.shape_weight, among=among)
-    located = ranges.apply(visual, position, k=weighed) if position else None
+    located = ranges.apply(visual, position, k=k) if position else None
     ranking = located.ranking if located else visual
     results = []
     for at, species_id in enumerate(ranking.species_ids[: query.k].tolist()):

@@ -13,6 +13,7 @@ from leafid.core.errors import LeafidError
 from leafid.core.progress import Advance, no_advance
 from leafid.core.records import Garden, NewReference, Species, Visibility
 from leafid.core.settings import Settings
+from leafid.core.types import Method
 from leafid.service.intake.files import Rejection
 from leafid.service.intake.filing import Filing, file_labels
 from leafid.service.intake.listing import Labelled, Listing
@@ -21,6 +22,7 @@ from leafid.service.intake.report import ImportReport
 from leafid.service.intake.spelling import similar_names
 from leafid.service.intake.updating import plan_update
 from leafid.service.library.describing import describe_reference, new_reference, picture_hash
+from leafid.service.library.projections import keep_projections
 from leafid.service.workers.batch import run_batch
 from leafid.service.workers.pool import EMBEDDER, Pool, open_pool
 from leafid.store import adding, garden, species, updating
@@ -62,6 +64,8 @@ def import_listing(
                     placements = adding.add(database, [reference for _, reference in batch])
                     for (picture, _), placed in zip(batch, placements, strict=True):
                         report.record(picture, placed)
+            if settings.method is Method.COMBINED:
+                sum(keep_projections(database))
         # A manifest may say more about a species than the import that brought its pictures did.
         if taxa := [*report.present, *filing.bare_taxa]:
             species.add_taxa(database, taxa)

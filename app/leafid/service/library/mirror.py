@@ -1,21 +1,28 @@
 """The library in memory: a cache of the store that follows its revisions."""
 
+import gc
 import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
+from itertools import compress
+from operator import not_
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
-from leafid.core.descriptors import INTERIM_VERSIONS, VERSIONS
+from leafid.core.descriptors import CUTOUT_BYTES, INTERIM_VERSIONS, VERSIONS
 from leafid.core.records import Garden, Species, State
 from leafid.core.types import Method
 from leafid.search.index import new_index
 from leafid.search.location import Ranges
-from leafid.store import descriptors, garden, keys, occurrences, revisions, species
+from leafid.search.projection import shipped_projection
+from leafid.store import descriptors, garden, keys, occurrences, references, revisions, species
 from leafid.store.database import Database
+from leafid.store.descriptors import Changes, Described, Versions
 from leafid.store.public_pictures import PictureState
 
 log = logging.getLogger(__name__)
@@ -32,6 +39,9 @@ class Contents:
     def __init__(self, methods: Sequence[Method]) -> None:
         self.revision: revisions.Revision | None = None
         self.indexes = {method: new_index(method) for method in methods}
+        self._versions = [_stored_versions(method) for method in self.indexes]
+        self.projected = 0
+        """How many cut-outs the index has had to project, for want of a stored projection."""
         self.species: dict[int, Species] = {}
         """Merged ones stay, since a search that began before the merge may still name them."""
         self.references: dict[int, ReferenceEntry] = {}
@@ -54,65 +64,85 @@ class Contents:
         """Repeating this after a failure does no harm."""
         since = self.revision.number if self.revision else -1
         self.species.update({one.id: one for one in species.changed_since(connection, since)})
-        for method in self.indexes:
-            for rows in descriptors.changed_since(
-                connection, since, VERSIONS[method], INTERIM_VERSIONS[method]
-            ):
-                self._apply(method, rows)
+        with nullcontext() if self.revision else self._loading(references.count_active(connection)):
+            for changes in descriptors.changed_since(connection, since, self._versions):
+                self._apply(changes)
         self.keys = {key.sha256: key for key in keys.list_keys(connection)}
         self.garden = garden.get(connection)
         if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
             self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
         self.revision = now
 
-    def _apply(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
-        added, removed, shared = [], [], dict[ReferenceEntry, ReferenceEntry]()
-        for reference_id, species_id, state, author, licence, picture, data, *_ in rows:
-            active, old = state == State.ACTIVE, self.references.get(reference_id)
-            public = active and picture == PictureState.PUBLIC
-            for by_species, belongs in ((self.members, active), (self.pictured, public)):
+    @contextmanager
+    def _loading(self, count: int) -> Iterator[None]:
+        with ExitStack() as stack:
+            if gc.isenabled():  # rows hold no cycles, and looking for some takes an eighth of the time
+                gc.disable()
+                stack.callback(gc.enable)
+            for index in self.indexes.values():
+                stack.enter_context(index.loading(count))
+            yield
+
+    def _apply(self, changes: Changes) -> None:
+        active = [state == State.ACTIVE for state in changes.states]
+        self._note_references(changes, active)
+        for (method, index), described in zip(self.indexes.items(), changes.described, strict=True):
+            found = [
+                is_active and data is not None for is_active, data in zip(active, described.data, strict=True)
+            ]
+            index.remove(compress(changes.ids, map(not_, found)))
+            columns: tuple[Sequence[Any], ...] = (changes.ids, changes.species_ids, described.data)
+            reference_ids, species_ids, data = (list(compress(column, found)) for column in columns)
+            index.add(reference_ids, species_ids, data)
+            # Only now, so that nothing counts as described before it can be found.
+            self._note_states(method, changes.ids, active, described)
+            if method is Method.COMBINED:
+                self.projected += sum(len(each) >= CUTOUT_BYTES for each in data)
+
+    def _note_references(self, changes: Changes, active: Sequence[bool]) -> None:
+        entry = cache(ReferenceEntry)  # equal ones are shared
+        credits = map(credit, changes.authors, changes.licences)
+        rows = zip(changes.ids, changes.species_ids, active, credits, changes.pictures, strict=True)
+        for reference_id, species_id, is_active, its_credit, picture in rows:
+            old = self.references.get(reference_id)
+            public = is_active and picture == PictureState.PUBLIC
+            for by_species, belongs in ((self.members, is_active), (self.pictured, public)):
                 if old and (not belongs or old.species_id != species_id):
                     by_species[old.species_id].pop(reference_id, None)
                 if belongs:
                     by_species[species_id][reference_id] = None
-            if active:
-                entry = ReferenceEntry(species_id, credit(author, licence))
-                self.references[reference_id] = shared.setdefault(entry, entry)
+            if is_active:
+                self.references[reference_id] = entry(species_id, its_credit)
             elif old:
                 del self.references[reference_id]
-            if active and picture == PictureState.OUTDATED:
+            if is_active and picture == PictureState.OUTDATED:
                 self.outdated_pictures.add(reference_id)
             else:
                 self.outdated_pictures.discard(reference_id)
-            if active and data is not None:
-                added.append((reference_id, species_id, data))
-            else:
-                removed.append(reference_id)
-        self.indexes[method].remove(removed)
-        if added:
-            self.indexes[method].add(*zip(*added, strict=True))
-        # Only now, so that nothing counts as described before it can be found.
-        self._note_states(method, rows)
 
-    def _note_states(self, method: Method, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
-        active = [
-            row
-            for row in rows
-            if row.state == State.ACTIVE and (row.data is None or row.problem or row.interim)
-        ]
-        states = (
-            (self.undescribed, {row.id for row in active if row.data is None and not row.problem}),
-            (self.interim, {row.id for row in active if row.interim}),
-            (self.failed, {row.id for row in active if row.problem}),
-            (
-                self.to_retry,
-                {row.id for row in active if row.problem and row.leased_until and not row.interim},
-            ),
-        )
-        for by_method, now in states:
+    def _note_states(
+        self, method: Method, reference_ids: Sequence[int], active: Sequence[bool], described: Described
+    ) -> None:
+        undescribed, interim, failed, to_retry = set(), set(), set(), set()
+        rows = compress(zip(reference_ids, *described, strict=True), active)
+        for reference_id, data, problem, leased_until, is_interim in rows:
+            if is_interim:
+                interim.add(reference_id)
+            if problem:
+                failed.add(reference_id)
+                if leased_until and not is_interim:
+                    to_retry.add(reference_id)
+            elif data is None:
+                undescribed.add(reference_id)
+        for by_method, now in (
+            (self.undescribed, undescribed),
+            (self.interim, interim),
+            (self.failed, failed),
+            (self.to_retry, to_retry),
+        ):
             by_method[method] |= now
             if len(by_method[method]) > len(now):
-                by_method[method] -= {row.id for row in rows} - now
+                by_method[method] -= set(reference_ids) - now
 
     def pictured_reference(self, species_id: int, preferred: int | None = None) -> int | None:
         """The preferred reference if the public may see its picture, or else the species' first such one."""
@@ -163,6 +193,11 @@ class Mirror:
                     return False
                 contents.catch_up(connection, now)
         return True
+
+
+def _stored_versions(method: Method) -> Versions:
+    short = shipped_projection().version if method is Method.COMBINED else None
+    return Versions(VERSIONS[method], INTERIM_VERSIONS[method], short)
 
 
 def credit(author: str | None, licence: str | None) -> str | None:
