@@ -31,7 +31,7 @@ def evaluate(
     ] = None,
     method: MethodOption = None,
     paper: Annotated[
-        bool, Option("--paper", help="Run histograms as published: with EM alone, and the paper's texture")
+        bool, Option("--paper", help="Run histograms as Carranza-Rojas and Mata-Montero (2016) did")
     ] = False,
     capture: Annotated[Capture | None, Option(help="What the references are, unless they say")] = None,
     query_capture: Annotated[Capture | None, Option(help="What the queries are, unless they say")] = None,
@@ -48,7 +48,7 @@ def evaluate(
     """Tell how often a library is right, and where it fails.
 
     Labelled pictures, by default those of the stored library, are identified as the server would. Writes
-    report.html, summary.json and a CSV per table.
+    report.html, which opens with what to do next, summary.json and a CSV per table.
     """
     if paper and method is Method.COMBINED:
         raise InputError("--paper runs the method histograms. Leave out --method.")

@@ -9,11 +9,12 @@ from pathlib import Path
 from leafid.core.errors import EmptyLibraryError, InputError
 from leafid.core.records import Details, Name, Species, Taxon
 from leafid.core.settings import Settings
+from leafid.service.intake.files import Rejection
 from leafid.service.intake.filing import file_labels
 from leafid.service.intake.listing import Listing
 from leafid.service.intake.sources import open_labelled
 from leafid.service.intake.tree import LEVEL_OPTION
-from leafid.study.report.page import count, some
+from leafid.study.report.wording import count, some
 
 LIBRARY = "the stored library"
 
@@ -43,6 +44,8 @@ class Source:
     notes: list[str] = field(default_factory=list)
     species: list[Species] = field(default_factory=list)
     """What the labels of another source may lead to."""
+    left_out: list[Rejection] = field(default_factory=list)
+    """Entries that are no labelled picture, with the reason."""
 
 
 @contextmanager
@@ -69,7 +72,8 @@ def open_source(
 def _listed(path: Path, listing: Listing, known: Collection[Species]) -> Source:
     name, filing = path.resolve().name, file_labels(listing, known)
     notes = [*listing.notes, *filing.notices]
-    problems = [f"{where} ({why.rstrip('.')})" for where, why in (*listing.problems, *filing.problems)]
+    left_out = [*listing.problems, *filing.problems]
+    problems = [f"{where} ({why.rstrip('.')})" for where, why in left_out]
     if not filing.pictures:
         raise InputError(f"{path} has no labelled picture that can be used: {some(problems, 3)}.")
     if problems:
@@ -81,7 +85,8 @@ def _listed(path: Path, listing: Listing, known: Collection[Species]) -> Source:
             StudyPicture.of(each.file.name, each.file.read, taxon.name, taxon.family, each.details)
         )
     taxa = dict.fromkeys(filing.species.values())
-    return Source(name, pictures, notes, [_species(number, taxon) for number, taxon in enumerate(taxa, 1)])
+    species = [_species(number, taxon) for number, taxon in enumerate(taxa, 1)]
+    return Source(name, pictures, notes, species, left_out)
 
 
 def _species(number: int, taxon: Taxon) -> Species:

@@ -1,7 +1,6 @@
 import io
 import json
 import re
-import shutil
 import subprocess
 import sys
 
@@ -12,6 +11,7 @@ from PIL import Image
 from leafid.cli.main import main
 from leafid.core.descriptors import PAPER_VARIANT, TEXTURE_VARIANTS
 from tests.harness import identify, leaf
+from tests.study.pages import browser_page, clipped_tables
 
 HOSTILE = "=<img src=x onerror=alert(1)> $^$"
 # Two labels for one kind of leaf, so that there are misses.
@@ -62,6 +62,7 @@ class Result:
         self.out = out
         self.summary = json.loads((out / "summary.json").read_text())
         self.page = (out / "report.html").read_text()
+        self.paper_page = (out / "carranza-rojas-2016.html").read_text()
 
     def __getitem__(self, table):
         return pd.read_csv(self.out / f"{table}.csv")
@@ -78,6 +79,7 @@ def study(tmp_path_factory):
     lobed, needle = (leaf(f"Drawn {kind}", 0, size=(320, 240)) for kind in ("lobed", "needle"))
     rows += [
         ("swapped.jpg", picture("Carya", 50), "Betula", {}),
+        (f"{'a_long_name_' * 12}.jpg", picture("Salix", 50), "Unbroken".ljust(60, "n"), {}),
         ("twin.jpg", picture("Salix", 0), "Ginkgo", {}),
         ("blank.jpg", blank(), "Salix", {}),
         ("broken.jpg", picture("Salix", 1)[:300], "Salix", {}),
@@ -96,9 +98,13 @@ def study(tmp_path_factory):
 
 
 def test_copies_and_specimens_never_answer_for_each_other(study):
-    assert study["unreferenced"].set_index("species")["queries"].to_dict() == {"Copied": 3, "One specimen": 2}
+    assert study["unreferenced"].set_index("species")["queries"].to_dict() == {
+        "Copied": 3,
+        "One specimen": 2,
+        "Unbroken".ljust(60, "n"): 1,
+    }
     apart = study["queries"].query("not scored")
-    assert len(apart) == 5 and (apart["answer"] != apart["species"]).all()
+    assert len(apart) == 6 and (apart["answer"] != apart["species"]).all()
 
 
 def test_failures_are_misses(study):
@@ -153,24 +159,23 @@ def test_species_are_modelled_or_the_reason_is_given(study):
 
 
 def test_the_page_works_in_a_browser_and_keeps_names_as_text(study):
-    from playwright.sync_api import sync_playwright
-
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
     assert f"'{HOSTILE}" in set(study["species"]["species"])
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
+    with browser_page() as page:
         trouble, fetched = [], []
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
         page.on("request", lambda request: fetched.append(request.url))
         page.goto((study.out / "report.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.get_by_role("heading", name="Labels to check").bounding_box()["y"] < 900
+        assert page.locator("main h2").first.inner_text() == "What to do next"
+        page.get_by_role("listitem").filter(has_text="Check the label").get_by_role("link").click()
+        assert page.get_by_role("region", name="Labels to check").is_visible()
         page.get_by_text("Every query and its answer").click()
-        page.get_by_label("Filter the rows of Every query").fill("<img")
         rows = page.get_by_role("region", name="Every query").locator("tbody tr:visible")
+        assert rows.count() == 15
+        page.get_by_role("button", name="Show 80 rows").click()
+        assert rows.count() == 80
+        page.get_by_label("Filter the rows of Every query").fill("<img")
         assert 10 <= rows.count() < 20
         page.get_by_role("region", name="Every query").get_by_role("button", name="File").click()
         assert rows.first.locator("td").all_inner_texts()[:2] == ["6-0.jpg", HOSTILE]
@@ -178,7 +183,46 @@ def test_the_page_works_in_a_browser_and_keeps_names_as_text(study):
         assert page.locator("dialog img").first.is_visible()
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert not trouble and len([url for url in fetched if not url.startswith("data:")]) == 1
+        assert len([url for url in fetched if not url.startswith("data:")]) == 1
+        page.keyboard.press("Escape")
+        page.get_by_role("link", name="Carranza-Rojas and Mata-Montero").click()
+        page.get_by_role("heading", name="Every algorithm (Table 5)").wait_for()
+        page.get_by_role("link", name="Back to the report").click()
+        page.get_by_role("heading", name="What to do next").wait_for()
+    assert not trouble
+
+
+def test_no_table_is_clipped(study):
+    assert clipped_tables(study.out) == []
+
+
+def test_the_report_opens_with_what_to_do(study):
+    steps = {step["action"]: step["detail"] for step in study.summary["next_steps"]}
+    assert "broken.jpg" in steps["Replace or remove 2 pictures that could not be used"]
+    assert "swapped.jpg (labelled Betula, looks like Carya)" in steps["Check the label of 2 pictures"]
+    assert "Copied (1), One specimen (1)" in steps["Add pictures of 3 species with fewer than 5 references"]
+    assert any(detail.startswith("Acer one and Acer two (") for detail in steps.values())
+    assert list(study["unusable"]["file"]) == ["blank.jpg", "broken.jpg"]
+    assert study["to_photograph"]["species"][0].startswith("Acer")
+    assert study.page.index("What to do next</h2>") < study.page.index("95% interval")
+    assert "(Table 5)" not in study.page and "(Table 5)" in study.paper_page
+    assert "the paper" not in (study.page + study.paper_page).lower()
+
+
+def test_scans_ask_for_photos_and_a_stranger_for_references(tmp_path):
+    references = collection(tmp_path / "references", plain(range(5), ["Salix", "Betula"]))
+    queries = collection(tmp_path / "queries", plain([9], ["Salix", "Carya"]))
+    with (queries / "manifest.csv").open("a") as manifest:
+        manifest.write("lost.jpg,Salix\n")
+    result = Result(tmp_path / "out", references, "--queries", queries, "--capture", "scan")
+    wanted = result["to_photograph"].set_index("species")["why"].to_dict()
+    assert wanted == {"Carya": "no reference", "Betula": "scans only", "Salix": "scans only"}
+    actions = [step["action"] for step in result.summary["next_steps"]]
+    assert actions[0] == "Replace or remove 1 picture that could not be used"
+    assert actions[-2:] == [
+        "Add 1 species that the library lacks",
+        "Add phone photos of 2 species with scans only",
+    ]
 
 
 def test_the_answers_are_the_servers(tmp_path, sqlite_store, pool, monkeypatch):
@@ -212,8 +256,10 @@ def test_a_tiny_library_gets_reasons_instead_of_numbers(tmp_path):
         "says nothing with 2",
         "4 pictures have a copy",
     ):
-        assert words in result.page
-    assert not re.search(r">[^<]*\b(nan|NaN|inf)\b", result.page.split("<body>")[1].split("<script>")[0])
+        assert words in result.page + result.paper_page
+    for page in (result.page, result.paper_page):
+        assert not re.search(r">[^<]*\b(nan|NaN|inf)\b", page.split("<body>")[1].split("<script>")[0])
+    assert result.summary["next_steps"][-1]["action"] == "Try it on phone photos"
 
 
 @pytest.mark.parametrize(

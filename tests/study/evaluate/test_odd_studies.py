@@ -13,8 +13,8 @@ from leafid.core.settings import Settings
 from leafid.core.types import Method
 from leafid.demo.drawings import SPECIES
 from leafid.names.scientific import parse_name
+from leafid.study.evaluate.compiling import compile_report
 from leafid.study.evaluate.corpus import Corpus, DescribedPicture
-from leafid.study.evaluate.evaluation import compile_report
 from leafid.study.evaluate.textures import RINGS
 from leafid.study.evaluate.trials import run_trials
 from leafid.study.explore.exploration import explore
@@ -38,8 +38,10 @@ def descriptions():
 
 
 def check(report, folder):
-    page = report.write(folder).read_text()
-    assert not re.search(r">[^<]*\b(nan|inf)\b", page.split("<body>")[1].split("<script>")[0])
+    report.write(folder)
+    for page in folder.glob("*.html"):
+        body = page.read_text().split("<body>")[1].split("<script>")[0]
+        assert not re.search(r">[^<]*\b(nan|inf)\b", body)
     return json.loads((folder / "summary.json").read_text())
 
 

@@ -7,9 +7,11 @@ import pytest
 from leafid.core.descriptors import SHAPE_BYTES
 from leafid.search.histograms import HistogramIndex
 from leafid.study.evaluate.copies import find_copies
+from leafid.study.evaluate.fusions import FusionScorer
+from leafid.study.evaluate.intersections import counts_of, intersections, root_matrix
 from leafid.study.evaluate.protocols import protocols
-from leafid.study.evaluate.scorer import MISS, LabelledQuery, Outcomes, calibration_error, score, sweep
-from leafid.study.evaluate.textures import RINGS, RINGS_OF, TextureScorer, ring_matrix
+from leafid.study.evaluate.scorer import MISS, LabelledQuery, Outcomes, calibration_error, score
+from leafid.study.evaluate.textures import RINGS, RINGS_OF, Rings, TextureScorer
 
 
 def descriptor(level):
@@ -46,9 +48,6 @@ def test_ranks_exclusions_and_failures():
     assert list(outcomes.reference) == [1, 1, 2, 1, -1]
     assert (outcomes.accuracy(), outcomes.accuracy(3)) == (0.2, 0.6)
     assert list(score(index, queries, k=2).rank) == [1, 2, MISS, MISS, MISS]
-    assert list(sweep(index, queries, [0.2, 0.9])[1].score) == list(
-        score(index, queries, shape_weight=0.9).score
-    )
     assert list(Outcomes.joined([outcomes[:2], outcomes[2:]]).verdict) == list(outcomes.verdict)
 
 
@@ -72,30 +71,82 @@ def test_no_group_stands_on_both_sides(seed):
             assert known == (frame["species_id"][row] in set(visible["species_id"]))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_shared_scans_rank_as_an_index_of_each_variant_does(seed):
+def histograms(frame, bins, random):
+    """Square roots of counts: a few full bins and many nearly empty ones, alike within a species."""
+    kinds = random.lognormal(0, 0.3, (frame["species_id"].max() + 1, bins)) / np.arange(1, bins + 1) ** 1.5
+    counts = kinds[frame["species_id"]] * random.lognormal(0, 0.4, (len(frame), bins))
+    roots = np.rint(255 * np.sqrt(counts / counts.sum(axis=1, keepdims=True))).astype(np.uint8)
+    roots[-10:] = roots[:10]  # under other labels, so that species tie
+    return roots
+
+
+def as_descriptors(frame, parts):
+    """None where describing failed, and empty for some foliage."""
+    rows = [row.tobytes() if at % 17 else b"" for at, row in enumerate(np.hstack(parts))]
+    return [row if fine else None for row, fine in zip(rows, frame["error"].isna(), strict=True)]
+
+
+def served_ranks(protocol, descriptors, *, k, shape_weight):
+    index, rows = HistogramIndex(), list(protocol.references)
+    index.add(rows, list(protocol.pictures["species_id"][rows]), [descriptors[row] for row in rows])
+    return list(score(index, protocol.ask(descriptors), k=k, shape_weight=shape_weight).rank)
+
+
+@pytest.mark.parametrize(("seed", "k"), [(0, 12), (1, 3), (2, 3)])
+def test_textures_rank_as_an_index_of_each_variant_does(seed, k):
     frame, random = pictures(seed), np.random.default_rng(seed)
-    bins = {
-        ring: random.integers(0, 200, (len(frame), 30 + 7 * at), np.uint8) for at, ring in enumerate(RINGS)
+    shape = np.ones((len(frame), SHAPE_BYTES), np.uint8)
+    rings = {ring: histograms(frame, 30 + 70 * at, random) for at, ring in enumerate(RINGS)}
+    if seed == 2:  # merged bins beyond 16 bits
+        rings[RINGS[-1]] = random.integers(0, 200, (len(frame), 300), np.uint8)
+    variants = {
+        variant: as_descriptors(frame, [shape, *(rings[ring] for ring in own)])
+        for variant, own in RINGS_OF.items()
     }
+    for protocol in protocols(frame):
+        ranks = TextureScorer(Rings.of(variants, len(frame)), protocol, k=k).ranks(protocol.queries)
+        for column, descriptors in zip(ranks.T, variants.values(), strict=True):
+            assert list(column) == served_ranks(protocol, descriptors, k=k, shape_weight=0)
 
-    def descriptors(variant):
-        rows = np.hstack(
-            [np.ones((len(frame), SHAPE_BYTES), np.uint8), *(bins[r] for r in RINGS_OF[variant])]
-        )
-        return [
-            row.tobytes() if fine else None for row, fine in zip(rows, frame["error"].isna(), strict=True)
-        ]
 
-    planned = protocols(frame)
-    scorer = TextureScorer({ring: ring_matrix(descriptors(ring)) for ring in RINGS}, planned)
-    ranks = scorer.ranks(scorer.rows)
-    for number, protocol in enumerate(planned):
-        for column, variant in enumerate(RINGS_OF):
-            own, index, rows = descriptors(variant), HistogramIndex(), list(protocol.references)
-            index.add(rows, list(frame["species_id"][rows]), [own[row] for row in rows])
-            expected = score(index, protocol.ask(own), k=12, shape_weight=0).rank[protocol.known]
-            assert list(ranks[np.isin(scorer.rows, protocol.scored.index), number, column]) == list(expected)
+@pytest.mark.parametrize(("seed", "k"), [(0, 12), (1, 3), (2, 3), (3, 12)])
+def test_fusions_rank_as_the_index_does(seed, k):
+    frame, random = pictures(seed), np.random.default_rng(seed)
+    shapes = [histograms(frame, SHAPE_BYTES // 10, random) for _ in range(10)]
+    descriptors = as_descriptors(frame, [*shapes, histograms(frame, 200, random)])
+    weights = (0, 0.1, 0.5, 0.7, 1)
+    for protocol in protocols(frame):
+        scorer = FusionScorer(root_matrix(descriptors, len(frame)), protocol, weights, k=k)
+        for column, weight in zip(scorer.ranks(protocol.queries).T, weights, strict=True):
+            assert list(column) == served_ranks(protocol, descriptors, k=k, shape_weight=weight)
+
+
+def test_foliage_alone_has_no_histograms_to_rank():
+    frame = pictures(0)
+    protocol, nothing = protocols(frame)[0], [b""] * len(frame)
+    scorers = (
+        TextureScorer(Rings.of(dict.fromkeys(RINGS, nothing), len(frame)), protocol, k=5),
+        FusionScorer(root_matrix(nothing, len(frame)), protocol, [0.5], k=5),
+    )
+    assert all((scorer.ranks(protocol.queries) == MISS).all() for scorer in scorers)
+
+
+@pytest.mark.parametrize("references", [0, 1, 2100])
+def test_intersections_are_exact_for_any_counts(references):
+    random = np.random.default_rng(references)
+    asked, known = (counts_of(random.integers(0, 256, (n, 130), np.uint8)) for n in (3, references))
+    shared = np.minimum(asked[:, :, None], known.T).astype(int)
+    expected = np.stack([shared[:, :7].sum(axis=1), shared[:, 7:].sum(axis=1)], axis=1)
+    assert np.array_equal(intersections(asked, known.T.copy(), np.array([0, 7, 130])), expected)
+
+
+def test_every_planted_copy_is_found_among_many_pictures():
+    random = np.random.default_rng(0)
+    originals = np.kron(random.integers(10, 245, (2100, 8, 8)), np.ones((4, 4), int))
+    turned = [np.rot90(each.T if at % 2 else each, at // 2) for at, each in enumerate(originals[::7])]
+    copies = turned + random.integers(-4, 5, (len(turned), 32, 32))
+    groups = find_copies(np.concatenate([originals, copies]).astype(np.uint8), np.zeros(2400, int))
+    assert len(set(groups)) == 2100 and list(groups[2100:]) == list(groups[:2100:7])
 
 
 def test_copies_are_found_however_they_lie_but_a_moved_edge_is_another_leaf():

@@ -11,6 +11,7 @@ from leafid.core.errors import InputError
 from leafid.demo.drawings import SPECIES, write_library
 from leafid.study.explore import ordination
 from leafid.study.explore.trait_table import add_labels, needs_species, read_table, select
+from tests.study.pages import clipped_tables
 
 HOSTILE = "=<script>alert(1)</script> $x^$"
 
@@ -51,6 +52,16 @@ def test_the_report_is_whole_and_keeps_names_as_text(tmp_path):
     assert {"pca_loadings.csv", "lda_scores.csv"} < links <= {path.name for path in out.glob("*.csv")}
     with (out / "groups.csv").open() as file:
         assert f"'{HOSTILE}" in [row["group"] for row in csv.DictReader(file)]
+
+
+def test_no_table_is_clipped_by_long_names_or_many_traits(tmp_path):
+    frame = table([f"Liriodendron tulipifera var. {letter * 60}" for letter in "abcdefghijkl"], each=4)
+    noise = np.random.default_rng(0).normal(0, 1e6, (len(frame), 15))
+    frame = frame.join(pd.DataFrame(noise).add_prefix("LongTraitName" * 4))
+    frame = frame.assign(file="folder_" * 20 + frame["id"], page=1, leaf=1)
+    explore(tmp_path / "out", saved(tmp_path, frame))
+    assert clipped_tables(tmp_path / "out") == []
+    assert "LD11" in pd.read_csv(tmp_path / "out" / "lda_scores.csv")
 
 
 def test_pca_of_two_traits_is_worked_by_hand():
@@ -199,6 +210,7 @@ def test_pictures_their_measured_table_and_the_library_agree(tmp_path, sqlite_st
     direct = explore(tmp_path / "direct", folder)
     assert (direct["leaves"], direct["lda"]["groups"]) == (12, 3)
     assert any("broken.jpg" in note for note in direct["notes"])
+    assert clipped_tables(tmp_path / "direct") == []
 
     assert main(["measure", str(folder), "--out", str(tmp_path / "measured.csv")]) in (0, 1)
     sqlite_store.run("import", folder)

@@ -3,7 +3,7 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -69,7 +69,11 @@ class Corpus:
 
     def descriptors(self, name: str) -> list[bytes | None]:
         """Of a method or variant, by row. None where describing failed; may be empty for foliage."""
-        return [self._read(name, row) for row in range(len(self.pictures))]
+        return list(self.stream(name))
+
+    def stream(self, name: str) -> Iterator[bytes | None]:
+        """The same, one at a time."""
+        return (self._read(name, row) for row in range(len(self.pictures)))
 
     def cutout(self, row: int, label: str) -> Thumbnail:
         return Thumbnail(self._read("cutout", row), label, self.pictures["file"][row])

@@ -6,20 +6,11 @@ import pandas as pd
 from leafid.core.types import Verdict
 from leafid.search.confidence import WEIGHED
 from leafid.study.evaluate.scorer import MISS, Outcomes, calibration_error, score_bins
-from leafid.study.evaluate.trials import Study, Trial
+from leafid.study.evaluate.trials import THINNED_QUERIES, Study, Trial
 from leafid.study.report import plots
-from leafid.study.report.page import (
-    MAX_CARDS,
-    Block,
-    Card,
-    Gallery,
-    Note,
-    Plot,
-    ReportTable,
-    Tile,
-    count,
-    percent,
-)
+from leafid.study.report.page import MAX_CARDS, Block, Card, Gallery, Note, Plot, Tile
+from leafid.study.report.table import ReportTable
+from leafid.study.report.wording import count, percent
 from leafid.study.statistics import share
 
 WEAKEST = 6
@@ -92,8 +83,9 @@ def weakest(species: pd.DataFrame) -> ReportTable:
     failing = species[species["top_1"] < 1]
     return ReportTable(
         "weakest_species",
-        "Weakest species: photograph these next",
+        "Weakest species",
         failing.nsmallest(WEAKEST, "top_1_high").sort_index(),
+        caption="Those whose top-1 is surest to be low, by the upper end of its interval.",
         empty="Every species is always named first.",
         bars=["top_1"],
         percents=["top_5"],
@@ -122,9 +114,12 @@ def confusions(study: Study, scored: pd.DataFrame) -> Gallery:
         ["species", "taken_for", "times", "share_of_species", "example"], axis=1
     )
     table["matched_reference"] = corpus.pictures["file"][examples["reference"]].to_numpy()
+    caption = "Each with its surest wrong answer, and the reference that this matched."
     empty = "No species was taken for another."
     return Gallery(
-        ReportTable("confusions", "Commonest confusions", table, empty=empty, percents=["share_of_species"]),
+        ReportTable(
+            "confusions", "Commonest confusions", table, caption, empty, percents=["share_of_species"]
+        ),
         cards,
     )
 
@@ -177,8 +172,8 @@ def by_references(
             plots.intervals(
                 curve["references_at_most"], series, x="references a species, at most", y="accuracy"
             ),
-            "The library thinned at random, with 95% intervals. While the line still rises, more pictures "
-            "help.",
+            f"The library thinned at random, on a random sample of at most {THINNED_QUERIES:,} queries, "
+            "with 95% intervals. While the line still rises, more pictures help.",
         )
     held = scored["species"].map(species.set_index("species")["references"])
     bands = pd.cut(

@@ -83,7 +83,7 @@ def among_references(pictures: pd.DataFrame) -> Protocol:
 
 
 def protocols(pictures: pd.DataFrame) -> list[Protocol]:
-    """The main protocol and then, where there are both scans and photos, the paper's three."""
+    """The main protocol and then, where there are both scans and photos, clean, noisy and clean → noisy."""
     is_query = pictures["is_query"]
     main = (
         Protocol.of(SEPARATE, pictures, pictures[~is_query], pictures[is_query])

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from leafid.core.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from leafid.search.histograms import HistogramIndex
     from leafid.search.index import Index
     from leafid.search.ranking import Ranking
 
@@ -106,19 +105,6 @@ def score(
             ranking = index.search(query.descriptors, k=k, shape_weight=shape_weight, exclude=query.exclude)
             outcomes.record(row, ranking, query.species, 1000 * (time.thread_time() - start))
     return outcomes
-
-
-def sweep(
-    index: "HistogramIndex", queries: Sequence[LabelledQuery], shape_weights: Sequence[float], *, k: int = 10
-) -> list[Outcomes]:
-    """What `score` gives for each of the weights, from one scan per query."""
-    results = [Outcomes.unanswered(len(queries)) for _ in shape_weights]
-    for row, query in enumerate(queries):
-        if query.descriptors:
-            rankings = index.sweep(query.descriptors, k=k, shape_weights=shape_weights, exclude=query.exclude)
-            for outcomes, ranking in zip(results, rankings, strict=True):
-                outcomes.record(row, ranking, query.species)
-    return results
 
 
 def calibration_error(outcomes: Outcomes, bins: int = 10) -> float:

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from leafid.core.arrays import Floats
+from leafid.core.descriptors import SHAPE_BYTES
 from leafid.core.types import Method, View
-from leafid.search.histograms import HistogramIndex
+from leafid.study.evaluate.intersections import counts_of, distances, intersections, root_matrix
 from leafid.study.evaluate.scorer import Outcomes
-from leafid.study.evaluate.trials import Study
-from leafid.study.report.page import MAX_CARDS, Card, Gallery, ReportTable, Thumbnail
+from leafid.study.evaluate.trials import BATCH, Study
+from leafid.study.report.page import MAX_CARDS, Card, Gallery, Thumbnail
+from leafid.study.report.table import ReportTable
 
 PROBABLE_RATIO = 4
 """A label is probably wrong where a slip explains the picture so many times better."""
@@ -88,7 +90,9 @@ def mislabelled(study: Study) -> Gallery:
             "mislabelled",
             "Labels to check",
             table,
-            caption="Each reference was identified by the others. The surest disagreements come first.",
+            caption="Each reference was identified by the others. The surest disagreements come first. A "
+            f"wrong label is probable if it scores under 1/{PROBABLE_RATIO} of what a random species does "
+            f"and has {MIN_WITNESSES} other references, or if one picture has two labels.",
             empty="The other references bear out every label that they can judge.",
             hidden=["same_picture"],
         ),
@@ -134,7 +138,9 @@ def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
             "segmentation",
             "Segmentations to check",
             table,
-            caption="The line shows what was taken for the leaf.",
+            caption="The line shows what was taken for the leaf. Listed are references without a leaf, "
+            f"with an outline far from their species' (robust z above {OUTLIER}), or with two of: several "
+            "leaves, touches the frame, not recognised.",
             empty="A leaf was found in every reference, and none stands out.",
         ),
         cards,
@@ -147,7 +153,7 @@ def _oddness(study: Study, rows: pd.DataFrame) -> "pd.Series[float]":
     parts = [pd.Series([], dtype=float)]
     for _, own in rows.groupby("species_id"):
         if own["group"].nunique() >= MIN_PEERS:
-            distance = np.log(np.maximum(1 - _nearest_shapes(own, descriptors), 1e-3))
+            distance = np.log(np.maximum(_nearest_shapes(own, descriptors), 1e-3))
             parts.append(pd.Series(distance - np.median(distance), own.index))
     deviations = pd.concat(parts)
     spread = (
@@ -157,12 +163,13 @@ def _oddness(study: Study, rows: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _nearest_shapes(rows: pd.DataFrame, descriptors: Sequence[bytes | None]) -> Floats:
-    """Each row's HCoS similarity to the nearest of the others that is not of its group."""
-    index, own = HistogramIndex(), [descriptors[row] or b"" for row in rows.index]
-    index.add(list(rows.index), [0] * len(rows), own)
-    same_group = rows.groupby("group").groups
-    rankings = (
-        index.search([descriptor], k=1, shape_weight=1, exclude=list(same_group[group]))
-        for descriptor, group in zip(own, rows["group"], strict=True)
-    )
-    return np.array([ranking.similarities["shape"][0] for ranking in rankings])
+    """Each row's HCoS distance to the nearest of the others that is not of its group."""
+    shapes = counts_of(root_matrix((descriptors[row] for row in rows.index), len(rows))[:, :SHAPE_BYTES])
+    references, groups = np.ascontiguousarray(shapes.T), rows["group"].to_numpy()
+    nearest = []
+    for start in range(0, len(rows), BATCH):
+        batch = slice(start, start + BATCH)
+        shared = intersections(shapes[batch], references, np.array([0, SHAPE_BYTES]))[:, 0]
+        apart = distances(shared, shapes[batch].sum(axis=1, dtype=np.int64))
+        nearest.append(np.where(groups[batch, None] == groups, np.inf, apart).min(axis=1))
+    return np.concatenate(nearest)

@@ -9,17 +9,18 @@ from typing import NoReturn, TypeVar
 import numpy as np
 
 from leafid.core.arrays import Ints
-from leafid.core.descriptors import TEXTURE_VARIANTS
+from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SERVED_VARIANT, TEXTURE_VARIANTS
 from leafid.core.errors import InputError
 from leafid.core.progress import Advance, Progress, no_progress
 from leafid.core.types import Method
 from leafid.search.confidence import WEIGHED
-from leafid.search.histograms import HistogramIndex
-from leafid.search.index import Index, new_index
+from leafid.search.index import new_index
 from leafid.study.evaluate.corpus import Corpus
+from leafid.study.evaluate.fusions import FusionScorer
+from leafid.study.evaluate.intersections import root_matrix
 from leafid.study.evaluate.protocols import LEAVE_ONE_OUT, Protocol, among_references, protocols
-from leafid.study.evaluate.scorer import LabelledQuery, Outcomes, score, sweep
-from leafid.study.evaluate.textures import RINGS, TextureScorer, ring_matrix
+from leafid.study.evaluate.scorer import LabelledQuery, Outcomes, score
+from leafid.study.evaluate.textures import RINGS, Rings, TextureScorer
 
 KS = tuple(range(1, 11))
 WEIGHTS = tuple(tenths / 10 for tenths in range(11))
@@ -31,13 +32,12 @@ THINNED_QUERIES = 2000
 LIKELY = 0.5
 """A score that makes a species likelier than not."""
 RECONSIDERED = 500
-BATCH = 128
-TEXTURE_BATCH = 32
-"""So many queries' histograms stay in the processor's cache while the references pass."""
+"""So many disputed references, at most, are asked about again."""
+BATCH = 32
+"""Queries that a thread takes at a time."""
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-AnyIndex = TypeVar("AnyIndex", bound=Index)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Trial:
     served: Outcomes
     """What the server would answer to every query, with or without a reference of its species."""
     ranks: dict[str, Ints]
-    """By algorithm, for the scored queries."""
+    """By algorithm, for the scored queries. Beyond the last of `KS`, a rank may be `MISS`."""
 
 
 @dataclass(frozen=True)
@@ -86,24 +86,24 @@ def run_trials(
     sample = main.sampled(THINNED_QUERIES)
     thinnings = {most: sample.thinned(most) for most in THINNINGS if most < largest}
     checked = any(check.same_sides(protocol) for protocol in planned)
-    # Where the paper's three protocols cover every picture, its algorithms skip the mixture.
+    # Where scans and photos cover every picture, the algorithms are not compared on their mixture too.
     covered = len(distinct) == 4 and main.name == LEAVE_ONE_OUT and corpus.pictures["capture"].notna().all()
     compared = distinct[1:] if covered else distinct
-    textures = TextureScorer({ring: ring_matrix(corpus.descriptors(ring)) for ring in RINGS}, compared)
-    runs = [*distinct * len(corpus.methods), *compared, *thinnings.values(), *([] if checked else [check])]
-    searches = len(textures.rows) + sum(len(each.queries) for each in runs)
+    # The textures take a pass over the queries, and so do the fusions, which also rank for a second method.
+    fused = distinct if len(corpus.methods) > 1 else compared
+    passes = [*distinct, *fused, *compared, *thinnings.values(), *([] if checked else [check])]
 
     with (
         ThreadPoolExecutor(workers) as threads,
-        progress(searches, "ranking") as advance,
+        progress(sum(len(each.queries) for each in passes), "ranking") as advance,
     ):
         runner = _Runner(corpus, threads, advance)
-        alone = np.concatenate(runner.batches(textures.ranks, textures.rows, size=TEXTURE_BATCH))
-        done = [runner.trial(protocol, method) for protocol in distinct]
-        for number, trial in enumerate(done[-len(compared) :]):
-            own = alone[np.isin(textures.rows, trial.protocol.scored.index), number]
-            trial.ranks.update(runner.fusions(trial.protocol, texture))
-            trial.ranks.update(zip(TEXTURE_VARIANTS, own.T, strict=True))
+        textures: list[dict[str, Ints] | None] = [None] * (len(distinct) - len(compared))
+        textures += runner.textures(compared)
+        done = [
+            runner.trial(protocol, method, texture, alone)
+            for protocol, alone in zip(distinct, textures, strict=True)
+        ]
 
         def trial_of(protocol: Protocol) -> Trial:
             return replace(
@@ -125,10 +125,25 @@ class _Runner:
     threads: Executor
     advance: Advance
 
-    def trial(self, protocol: Protocol, method: Method) -> Trial:
-        served = {each: self.served(protocol, each) for each in self.corpus.methods}
-        ranks = {str(each): outcomes.rank[protocol.known] for each, outcomes in served.items()}
-        return Trial(protocol, served[method], ranks)
+    def trial(self, protocol: Protocol, method: Method, texture: str, alone: dict[str, Ints] | None) -> Trial:
+        """The methods' ranks. Given the textures' own ranks, those of every fusion with `texture` too."""
+        served = self.served(protocol, method)
+        fused = self._fusions(protocol, texture) if alone else {}
+        ranks = {str(each): served.rank[protocol.known] for each in self.corpus.methods}
+        if method is not Method.HISTOGRAMS:
+            as_served = (
+                fused if fused and texture == SERVED_VARIANT else self._fusions(protocol, Method.HISTOGRAMS)
+            )
+            ranks[Method.HISTOGRAMS] = as_served[DEFAULT_SHAPE_WEIGHT]
+        if alone:
+            ranks |= {fusion_name(weight, texture): fused[weight] for weight in WEIGHTS[::-1]} | alone
+        return Trial(protocol, served, ranks)
+
+    def textures(self, compared: Sequence[Protocol]) -> list[dict[str, Ints]]:
+        """For each protocol, the scored queries' ranks by each texture alone."""
+        rings = Rings.of({ring: self.corpus.stream(ring) for ring in RINGS}, len(self.corpus.pictures))
+        columns = (self._ranks(TextureScorer(rings, each, k=KS[-1]), each) for each in compared)
+        return [dict(zip(TEXTURE_VARIANTS, own, strict=True)) for own in columns]
 
     def served(self, protocol: Protocol, method: Method) -> Outcomes:
         descriptors = self.corpus.descriptors(method)
@@ -157,37 +172,30 @@ class _Runner:
     def _scorer(
         self, protocol: Protocol, method: Method, descriptors: Sequence[bytes | None]
     ) -> Callable[[Sequence[LabelledQuery]], Outcomes]:
-        return partial(score, _filled(new_index(method), protocol, descriptors), k=WEIGHED)
+        index, rows = new_index(method), protocol.references.tolist()
+        species = protocol.pictures["species_id"][rows].tolist()
+        index.add(rows, species, [descriptors[row] or b"" for row in rows])
+        return partial(score, index, k=WEIGHED)
 
-    def fusions(self, protocol: Protocol, texture: str) -> dict[str, Ints]:
-        """The scored queries' ranks by each weight, from HCoS alone to the texture alone."""
-        descriptors = self.corpus.descriptors(texture)
-        index = _filled(HistogramIndex(), protocol, descriptors)
+    def _fusions(self, protocol: Protocol, texture: str) -> dict[float, Ints]:
+        """The scored queries' ranks by the weight of HCoS, with the server's default among the weights."""
+        roots = root_matrix(self.corpus.stream(texture), len(self.corpus.pictures))
+        weights = sorted({*WEIGHTS, DEFAULT_SHAPE_WEIGHT})
+        scorer = FusionScorer(roots, protocol, weights, k=KS[-1])
+        return dict(zip(weights, self._ranks(scorer, protocol), strict=True))
 
-        def ranks(batch: Sequence[LabelledQuery]) -> Ints:
-            return np.array([outcomes.rank for outcomes in sweep(index, batch, WEIGHTS, k=KS[-1])])
+    def _ranks(self, scorer: FusionScorer | TextureScorer, protocol: Protocol) -> Ints:
+        """Algorithms × scored queries."""
+        ranks: Ints = np.concatenate(self.batches(scorer.ranks, protocol.queries.tolist()))
+        return ranks[protocol.known].T
 
-        fused = np.hstack(self.batches(ranks, protocol.ask(descriptors)))[:, protocol.known]
-        return {
-            fusion_name(weight, texture): rank
-            for weight, rank in zip(WEIGHTS[::-1], fused[::-1], strict=True)
-        }
-
-    def batches(
-        self, job: Callable[[Sequence[Item]], T], items: Sequence[Item], size: int = BATCH
-    ) -> list[T]:
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
+    def batches(self, job: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> list[T]:
+        batches = [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
         results = []
         for batch, result in zip(batches, self.threads.map(job, batches), strict=True):
             results.append(result)
             self.advance(len(batch))
         return results
-
-
-def _filled(index: AnyIndex, protocol: Protocol, descriptors: Sequence[bytes | None]) -> AnyIndex:
-    rows = protocol.references.tolist()
-    index.add(rows, protocol.pictures["species_id"][rows].tolist(), [descriptors[row] or b"" for row in rows])
-    return index
 
 
 def _nothing_to_score(protocol: Protocol) -> NoReturn:

@@ -29,18 +29,9 @@ from leafid.study.explore.trait_table import (
 )
 from leafid.study.pictures import open_source
 from leafid.study.report import plots
-from leafid.study.report.page import (
-    Block,
-    Note,
-    Plot,
-    Report,
-    ReportTable,
-    Section,
-    Tile,
-    count,
-    percent,
-    some,
-)
+from leafid.study.report.page import Block, Note, Plot, Report, Section, Tile
+from leafid.study.report.table import ReportTable
+from leafid.study.report.wording import count, percent, some
 from leafid.study.statistics import share
 from leafid.tables.reading import TABLE_SUFFIXES
 
@@ -172,7 +163,7 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
     accuracy, baseline = share(right.to_numpy()), float(groups.value_counts(normalize=True).iloc[0])
     ranking = ordination.separation(traits, groups)
     best = ranking.iloc[0]
-    interval = f"95% interval {percent(accuracy.low)} to {percent(accuracy.high)}"
+    interval = f"Wilson’s 95% interval {percent(accuracy.low)} to {percent(accuracy.high)}"
     found.tiles += [
         Tile("Groups", f"{groups.nunique():,}", f"by {leaves.by}; the largest holds {percent(baseline)}"),
         Tile("Cross-validated LDA accuracy", percent(accuracy.value), interval),
@@ -191,9 +182,10 @@ def _discriminants(leaves: Leaves, found: _Findings) -> None:
         "best_traits": list(ranking["trait"].head(10)),
     }
     intro = (
-        "The directions that best set the groups apart. The picture is fitted to every leaf and so "
-        f"flatters them. Trust the accuracy: in {FOLDS}-fold cross-validation, each leaf is named by a "
-        "model that has seen neither it nor its picture or specimen."
+        "The directions that best set the groups apart, with the groups' shares as priors. The picture is "
+        f"fitted to every leaf and so flatters them. Trust the accuracy: in stratified {FOLDS}-fold "
+        "cross-validation, each leaf is named by a model that has seen neither it nor its picture or "
+        "specimen, even in scaling. Copies under another file name are not kept apart."
     )
     if (inputs := ordination.lda_inputs(traits, groups)) < traits.shape[1]:
         intro += f" With so few leaves, LDA is given only the first {count(inputs, 'principal component')}."

@@ -10,11 +10,14 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
 
 FOLDS = 5
 MIN_GROUP = 3
 """Independent leaves that a group needs for LDA, so that every training fold holds two of them."""
 LEAVES_PER_INPUT = 3
+PREDICTED_LEAVES = 1000
+"""At a time, since each takes a score for every group."""
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,14 @@ def lda(traits: pd.DataFrame, groups: "pd.Series[str]") -> Ordination:
     Unlike the coefficients, they stay readable where traits nearly repeat each other, as area and equivalent
     diameter do.
     """
-    model = _fitted(traits, groups)
+    model = _fitted(traits, _numbered(groups)[0])
     scores = model.transform(traits.to_numpy())
     scale = StandardScaler().fit_transform
     loadings = scale(traits.to_numpy()).T @ scale(scores) / len(traits)
     return _ordination("LD", traits, scores, loadings, model[-1].explained_variance_ratio_[: scores.shape[1]])
 
 
-def lda_inputs(traits: pd.DataFrame, groups: "pd.Series[str]") -> int:
+def lda_inputs(traits: pd.DataFrame, groups: pd.Series) -> int:
     """How many principal components LDA is given. With too many, it would separate any labels perfectly."""
     return int(min(traits.shape[1], max(1, (len(traits) - groups.nunique()) // LEAVES_PER_INPUT)))
 
@@ -59,11 +62,14 @@ def cross_validated(
     # Deal the shuffled units of each group round the folds, which is stratified for any number of groups.
     order = groups.groupby(units).first().sample(frac=1, random_state=0).sort_values(kind="stable").index
     folds = units.map(pd.Series(np.arange(len(order)) % FOLDS, order))
-    predicted = groups.copy()
+    numbers, names = _numbered(groups)
+    predicted, values = numbers.to_numpy(copy=True), traits.to_numpy()
     for fold in folds.unique():
         held = folds == fold
-        predicted[held] = _fitted(traits[~held], groups[~held]).predict(traits[held].to_numpy())
-    return predicted
+        model, rows = _fitted(traits[~held], numbers[~held]), np.flatnonzero(held)
+        for batch in gen_batches(len(rows), PREDICTED_LEAVES):
+            predicted[rows[batch]] = model.predict(values[rows[batch]])
+    return pd.Series(names[predicted], groups.index, name=groups.name)
 
 
 def separation(traits: pd.DataFrame, groups: "pd.Series[str]") -> pd.DataFrame:
@@ -83,7 +89,13 @@ def separation(traits: pd.DataFrame, groups: "pd.Series[str]") -> pd.DataFrame:
     return table.sort_values("variance_between_groups", ascending=False).reset_index(names="trait")
 
 
-def _fitted(traits: pd.DataFrame, groups: "pd.Series[str]") -> Pipeline:
+def _numbered(groups: "pd.Series[str]") -> tuple["pd.Series[int]", pd.Index]:
+    """Each leaf's group as a place among the names. LDA compares every leaf's label with every group's."""
+    numbers, names = pd.factorize(groups, sort=True)
+    return pd.Series(numbers, groups.index), names
+
+
+def _fitted(traits: pd.DataFrame, groups: "pd.Series[int]") -> Pipeline:
     inputs = lda_inputs(traits, groups)
     reduction = [PCA(inputs, svd_solver="full")] if inputs < traits.shape[1] else []
     model = make_pipeline(StandardScaler(), *reduction, LinearDiscriminantAnalysis())

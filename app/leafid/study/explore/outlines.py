@@ -6,7 +6,8 @@ import pandas as pd
 from leafid.study.explore.ordination import Ordination
 from leafid.study.explore.trait_table import MIN_LEAVES, Leaves
 from leafid.study.report import plots
-from leafid.study.report.page import Block, Plot, ReportTable, Section
+from leafid.study.report.page import Block, Plot, Section
+from leafid.study.report.table import ReportTable
 from leafid.traits.fourier import outline_from
 
 MAX_GROUPS, FAINT_LEAVES, COLUMNS = 120, 5, 8

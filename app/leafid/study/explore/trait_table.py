@@ -1,7 +1,13 @@
-"""What `leafid explore` works on: a row per leaf, with its traits and its group."""
+"""What `leafid explore` works on: a row per leaf, with its traits and its group.
 
+Names of columns and groups match in any letter case. Sizes are in millimetres if every leaf has a scale, in
+pixels if none has, and else left out. Without a `species` column, the folders in `file` name the species.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +17,7 @@ from leafid.core.errors import InputError
 from leafid.core.text import clean_text
 from leafid.names.scientific import parse_name
 from leafid.service.intake.tree import FolderTree
-from leafid.study.report.page import count, some
+from leafid.study.report.wording import count, some
 from leafid.tables.reading import open_table
 from leafid.tables.table import column_key, is_missing
 from leafid.traits.catalogue import FOURIER_TRAITS, TRAIT_COLUMNS, TRAITS
@@ -111,7 +117,9 @@ def add_labels(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     if key is None:
         raise InputError(f"{path.name} needs a column 'species' or 'file' that the leaves also have.")
     own, theirs = (
-        _text(frame[_find(frame, key)]).map(_species_key if key == SPECIES else str, na_action="ignore")
+        _text(frame[_find(frame, key)]).map(
+            cache(_species_key) if key == SPECIES else str, na_action="ignore"
+        )
         for frame in (table, labels)
     )
     if not own.isin(theirs.dropna()).any():
@@ -270,12 +278,14 @@ def _units(table: pd.DataFrame) -> "pd.Series[int]":
 
 def _spelled_alike(labels: "pd.Series[str]", are_species: bool, notes: list[str]) -> "pd.Series[str]":
     """Labels that differ only in case, spacing or a species' authors take their commonest spelling."""
-    labels = labels.map(clean_text, na_action="ignore").replace("", None)
-    keys = labels.map(_species_key if are_species else str.casefold, na_action="ignore")
-    spellings = {key: own.mode()[0] for key, own in labels.groupby(keys)}
-    for _, own in labels.groupby(keys):
-        if own.str.casefold().str.replace("_", " ").nunique() > 1:
-            notes.append(f"Taken for one species: {some(list(own.unique()))}.")
+    labels = labels.map(cache(clean_text), na_action="ignore").replace("", None)
+    keys = labels.map(cache(_species_key if are_species else str.casefold), na_action="ignore")
+    spellings = {}
+    for key, own in labels.groupby(keys):
+        times = Counter(own.tolist())
+        spellings[key] = max(sorted(times), key=times.__getitem__)
+        if len({label.casefold().replace("_", " ") for label in times}) > 1:
+            notes.append(f"Taken for one species: {some(list(times))}.")
     return keys.map(lambda key: spellings.get(key, UNLABELLED)).astype(str)
 
 

@@ -6,8 +6,9 @@ import pandas as pd
 from leafid.study.evaluate.protocols import CLEAN, NOISY
 from leafid.study.evaluate.trials import HCOS, KS, WEIGHTS, Study, Trial, fusion_name
 from leafid.study.report import plots
-from leafid.study.report.page import Block, Note, Plot, ReportTable
-from leafid.study.statistics import ALPHA, mcnemar_test, proportion_test, share
+from leafid.study.report.page import Block, Note, Plot
+from leafid.study.report.table import ReportTable
+from leafid.study.statistics import ALPHA, MIN_EXPECTED, mcnemar_test, proportion_test, share
 
 STAGES = ("decode", "segment", "describe", "search")
 
@@ -72,7 +73,8 @@ def accuracy_blocks(study: Study, table: pd.DataFrame) -> list[Block]:
             "accuracy_by_k",
             "Every algorithm (Table 5)",
             grid.reset_index(),
-            caption="A method's name stands for that method with its default settings.",
+            caption="A method's name stands for that method with its default settings. Where the model of "
+            "combined is in use, it decides for every algorithm which pictures hold a leaf.",
             percents=grid.columns,
             hidden=[] if wide else ["protocol"],
             wide=True,
@@ -120,9 +122,10 @@ def proportion_tests(study: Study) -> list[Block]:
             "proportion_tests_in_brief",
             "Is it better than HCoS alone? (Tables 6 to 8)",
             table[table["algorithm"].isin(featured) & table["k"].isin([1, 5])],
-            caption="The paper's one-sided z test treats the two sets of answers as independent. McNemar's "
-            "exact, two-sided test uses that they are paired: it weighs the queries won against those "
-            "lost. Neither is corrected for the number of tests.",
+            caption="The one-sided z test of Carranza-Rojas and Mata-Montero treats the two sets of answers "
+            f"as independent, and needs {MIN_EXPECTED} expected hits and as many misses. McNemar's exact, "
+            "two-sided test uses that they are paired: it weighs the queries won against those lost. "
+            "Neither is corrected for the number of tests.",
             percents=percents,
             hidden=hidden,
             wide=True,

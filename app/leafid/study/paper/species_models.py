@@ -1,4 +1,4 @@
-"""The paper's models of each species: what algorithm, noise and k do to it, and its best fusion weight."""
+"""Carranza-Rojas and Mata-Montero's models of a species: by algorithm, noise and k, and by fusion weight."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +10,13 @@ from leafid.core.arrays import Ints
 from leafid.study.evaluate.trials import KS, WEIGHTS, Study, Trial, fusion_name
 from leafid.study.paper.algorithms import noise_levels
 from leafid.study.report import plots
-from leafid.study.report.page import Block, Note, Plot, ReportTable, count
+from leafid.study.report.page import Block, Note, Plot
+from leafid.study.report.table import ReportTable
+from leafid.study.report.wording import count
 from leafid.study.statistics import ALPHA, MIN_QUERIES, Effect, UnsupportedError, main_effects, weight_curve
 
 MODELLED_WEIGHTS = (0.0, 0.1, 0.5, 0.9, 1.0)
-"""The five algorithms of the paper's Table 3."""
+"""The five algorithms of their Table 3."""
 BENCHMARK_K = 5
 EVERY_SPECIES = "(all species)"
 TOO_FEW = f"fewer than {MIN_QUERIES} queries"
@@ -60,8 +62,7 @@ def linear_models(study: Study) -> list[Block]:
             "Each species (Table 9)",
             table,
             caption="Accuracies are over the model's cells. The sufficient k is the smallest that Tukey's "
-            "test cannot tell from k = 10. As in the paper, the cells share their queries, so the p-values "
-            "are optimistic.",
+            "test cannot tell from k = 10. The cells share their queries, so the p-values are optimistic.",
             percents=PER_SPECIES[2:5],
             hidden=hidden,
             wide=True,
@@ -115,7 +116,7 @@ def best_weights(study: Study) -> list[Block]:
             f"Best weight of HCoS at k = {BENCHMARK_K} (Tables 11 and 12)",
             table.loc[order.sort_values(kind="stable").index],
             caption="Logistic regression of a hit on the weight and its square. Where p is large, the weight "
-            "hardly matters to that species.",
+            "hardly matters to that species. Without --paper, the weight is a request's shape_weight.",
             percents=["chance", "second_chance"],
             hidden=["protocol"] if table["protocol"].nunique() == 1 else [],
             wide=True,

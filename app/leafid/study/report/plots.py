@@ -123,7 +123,8 @@ def boxes(
             medianprops={"color": COLOURS[0], "linewidth": 2},
             whiskerprops={"color": COLOURS[0]},
             capprops={"color": COLOURS[0]},
-            flierprops={"marker": ".", "markersize": 3, "markeredgecolor": "#7d877f"},
+            # As pixels, outliers do not make the page grow with their number.
+            flierprops={"marker": ".", "markersize": 3, "markeredgecolor": "#7d877f", "rasterized": True},
         )
         axes.set(title=_cut(title), xlabel=x)
         if log:

@@ -13,11 +13,27 @@ for (const heading of document.querySelectorAll("th")) {
 }
 
 for (const filter of document.querySelectorAll("input[type=search]")) {
+  const region = filter.nextElementSibling;
+  const more = region.nextElementSibling.querySelector(".more");
+  const shorten = (short) => {
+    region.classList.toggle("short", short);
+    more.hidden = !short;
+  };
+  shorten(true);
+  more.addEventListener("click", () => shorten(false));
   filter.addEventListener("input", () => {
     const wanted = filter.value.trim().toLowerCase();
-    for (const row of filter.nextElementSibling.querySelectorAll("tbody tr")) {
+    shorten(!wanted);
+    for (const row of region.querySelectorAll("tbody tr")) {
       row.hidden = !row.textContent.toLowerCase().includes(wanted);
     }
+  });
+}
+
+// A link to a table unfolds it.
+for (const link of document.querySelectorAll(".steps a")) {
+  link.addEventListener("click", () => {
+    document.querySelector(`details${link.hash}, ${link.hash} details`)?.setAttribute("open", "");
   });
 }
 
