@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 from leafid.core.arrays import shipped_weights
 from leafid.core.descriptors import CUTOUT_PARTS, SHAPE_BYTES
@@ -12,6 +13,7 @@ from leafid.search.index import new_index
 from leafid.search.location import Ranges, cells_of
 
 SPECIES = 12
+REPLACEMENTS = 400
 
 
 def made_up(method, count, seed=0, species=SPECIES):
@@ -120,4 +122,21 @@ class TestEitherMethod:
         (writer := threading.Thread(target=write)).start()
         answers = {int(index.search(descriptors[:1], k=3).species_ids[0]) for _ in range(200)}
         writer.join()
+        assert answers == {0}
+
+    def test_a_reference_is_found_while_it_is_replaced(self, method):
+        index, descriptors, _ = filled(method, SPECIES)
+
+        def write():
+            for _ in range(REPLACEMENTS):
+                index.add([0], [0], descriptors[:1])
+
+        def best():
+            return int(index.search(descriptors[:1], k=1).species_ids[0])
+
+        answers = {best()}
+        with threadpool_limits(1):  # as in a server
+            (writer := threading.Thread(target=write)).start()
+            while writer.is_alive():
+                answers.add(best())
         assert answers == {0}

@@ -58,22 +58,24 @@ class Rows:
         return sorted(self._row_of[each] for each in self._row_of.keys() & set(reference_ids))
 
     def add(self, reference_ids: Sequence[int], slots: Slots, data: Bytes) -> None:
-        """The ids are distinct. A known one's old row goes once its new row can be seen."""
+        """The ids are distinct. Of a known one, every view has either the old row or the new."""
         if len(self.view.slots) + len(data) > len(self._space.slots):
             self._make_room(len(data), data.shape[1])
         start, space = len(self.view.slots), self._space
         stop = start + len(data)
-        space.data[start:stop], space.reference_ids[start:stop], space.slots[start:stop] = (
-            data,
-            reference_ids,
-            slots,
-        )
+        space.data[start:stop] = data
+        space.reference_ids[start:stop] = reference_ids
+        space.slots[start:stop] = slots
+        if replaced := self.rows_of(reference_ids):
+            # In a copy, since a search under way lacks the new rows and must not lose the old ones.
+            marked = np.empty_like(space.slots)
+            marked[:stop] = space.slots[:stop]
+            marked[replaced] = GONE
+            self._space = space = replace(space, slots=marked)
         species_ids = self.view.species_ids
         if len(species_ids) < len(self._slot_of):
             species_ids = np.fromiter(self._slot_of, np.int64)
-        replaced = self.rows_of(reference_ids)
         self.view = _first_rows(space, stop, species_ids)
-        space.slots[replaced] = GONE
         self._row_of.update(zip(reference_ids, range(start, stop), strict=True))
 
     def remove(self, reference_ids: Iterable[int]) -> None:
