@@ -11,10 +11,10 @@ from typing import Literal, Self, TypeVar
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import SecretStr
 
-from leafid.core.errors import InputError, NotReadyError
+from leafid.core.errors import InputError
 from leafid.core.records import GbifKey, Reference
 from leafid.core.settings import Settings, load_settings
-from leafid.core.types import MethodName
+from leafid.core.types import Method, MethodName
 from leafid.python_api.images import ImageSource, PathName, file_bytes, listed, path_of
 from leafid.service.access import public_links
 from leafid.service.fields import IdentifyOptions, NewReferenceFields, checked
@@ -33,6 +33,12 @@ Crop = tuple[float, float, float, float]
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+
+class _LocalService(Service):
+    async def require_described(self, method: Method | None = None, *, for_foliage: bool = False) -> None:
+        """No thread describes the library meanwhile, so the caller does."""
+        await self.compute(describe_all, self.mirror, self.pool, for_foliage=for_foliage)
 
 
 class Library:
@@ -172,16 +178,7 @@ class Library:
         )
         query, photos = options.query(), [file_bytes(image) for image in listed(images)]
         links = public_links(self._settings)
-
-        async def rank(service: Service) -> Answer:
-            await service.compute(describe_all, service.mirror, service.pool)
-            try:
-                return await identify(service, photos, query, links)
-            except NotReadyError:  # foliage, and the library is from before that view
-                await service.compute(describe_all, service.mirror, service.pool, interim_too=True)
-                return await identify(service, photos, query, links)
-
-        return self._run(rank, write=False)
+        return self._run(lambda service: identify(service, photos, query, links), write=False)
 
     def _run(self, use_case: Callable[[Service], Awaitable[T]], *, write: bool) -> T:
         """On an event loop of its own, since a notebook's is running already."""
@@ -194,7 +191,7 @@ class Library:
         with ExitStack() as stack:
             database = stack.enter_context(open_database(self._settings, write=write))
             pool = stack.enter_context(open_pool(self._settings, jobs=1))
-            service = Service(self._settings, database, pool)
+            service = _LocalService(self._settings, database, pool)
             stack.callback(service.stop)
             portal = stack.enter_context(start_blocking_portal())
             self._resources = stack.pop_all()

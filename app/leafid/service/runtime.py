@@ -12,7 +12,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from leafid.core.errors import BusyError, LeafidError, NotReadyError, StorageFullError, StoreUnavailableError
+from leafid.core.errors import BusyError, LeafidError, StorageFullError, StoreUnavailableError
 from leafid.core.roles import Role
 from leafid.core.settings import Settings
 from leafid.core.types import Method
@@ -46,8 +46,6 @@ class Service:
         self.usage = UsageCounter(database)
         token = settings.admin_token and settings.admin_token.get_secret_value().strip()
         self._token = Key(0, ADMIN_TOKEN, Role.ADMIN, digest(token)) if token else None
-        self._complete: set[Method] = set()
-        self._foliage_complete = False
         # Apart, so that a database that does not answer cannot hold up a search.
         self._store_threads = ThreadPoolExecutor(STORE_THREADS, "store")
         self._search_threads = ThreadPoolExecutor(max(pool.workers, 2), "search")
@@ -66,8 +64,6 @@ class Service:
             log.info("Preparing %d references for this release. Picked leaves are answered now.", missing)
         if outdated := len(contents.outdated_pictures):
             log.info("Making %d public pictures again. Each is withheld until then.", outdated)
-        self._complete = {method for method, waiting in contents.undescribed.items() if not waiting}
-        self._foliage_complete = not (contents.to_upgrade or contents.to_describe)
         self.database.erase_traces()  # a crash may have cut that short
         steps = (self.mirror.refresh, self._describe_missing, self._keep_projections)
         for step in (*steps, self.database.resume_erasing):
@@ -80,22 +76,9 @@ class Service:
         for threads in (self._store_threads, self._search_threads):
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def check_complete(self, method: Method | None = None) -> None:
-        """Half a library would give wrong answers. Once it was whole, late additions do not count."""
-        for each, waiting in self.mirror.contents.undescribed.items():
-            if not waiting:
-                self._complete.add(each)
-            elif method in (None, each) and each not in self._complete:
-                raise NotReadyError(f"{len(waiting)} references are still being described. Try again soon.")
-
-    def check_foliage_described(self) -> None:
-        """As `check_complete`, for the descriptors that only photos of foliage need."""
-        if (waiting := self.mirror.contents.to_upgrade) and not self._foliage_complete:
-            raise NotReadyError(
-                f"{waiting} references are still being prepared for photos of foliage. "
-                "Try again soon, or send one leaf on a plain sheet of paper."
-            )
-        self._foliage_complete = True
+    async def require_described(self, method: Method | None = None, *, for_foliage: bool = False) -> None:
+        """A server refuses to search while its threads still describe the library."""
+        self.mirror.contents.check_described(method, for_foliage=for_foliage)
 
     def check_room(self) -> None:
         if self.pool.waiting >= self.settings.queue_per_worker * max(self.pool.workers, 1):

@@ -1,8 +1,12 @@
 import logging
 
-from sqlalchemy import update
+from sqlalchemy import URL, update
 
+from leafid.core.descriptors import VERSIONS
+from leafid.core.types import Method
+from leafid.service.library import backups
 from leafid.store import descriptors, tables
+from leafid.store.database import Database
 from tests.faults.checks import count
 from tests.harness import ADMIN, ADMIN_TOKEN, add, contribute, copy_of, eventually, fill, identify, leaf
 
@@ -42,6 +46,27 @@ def test_a_reference_that_cannot_be_described_is_kept_and_holds_nothing_up(store
     (waiting,) = upgraded.get("/admin/contributions", headers=ADMIN).json()["contributions"]
     assert waiting["opinion"]["results"][0]["species"] == HEART
     assert ready(store.client(pool))  # at once: it is not tried again
+
+
+def test_a_restored_library_is_not_served_until_it_is_described(sqlite_store, pool, tmp_path):
+    first, database = sqlite_store.client(pool), sqlite_store.open()
+    _, heart = fill(first, [OVAL, HEART], each=1)
+    upgrade(first, database)
+    backups.back_up(sqlite_store.settings(), backup := tmp_path / "older.sqlite3")
+    server = sqlite_store.client(pool)
+    eventually(lambda: ready(server))
+
+    with Database(URL.create("sqlite", database=str(backup))) as older:  # as a slow second server would
+        descriptors.lease(older, [heart["id"]], VERSIONS[Method.HISTOGRAMS], most=1, seconds=600)
+    backups.restore(sqlite_store.settings(), backup)
+    eventually(lambda: not ready(server), seconds=10)
+    assert identify(server, leaf(HEART, 1)).json()["code"] == "not_ready"
+
+    with database.write() as connection:
+        held = tables.descriptors.c.leased_until.is_not(None)
+        connection.execute(update(tables.descriptors).where(held).values(leased_until=0))
+    eventually(lambda: ready(server))
+    assert identify(server, leaf(HEART, 1)).json()["results"][0]["species"] == HEART
 
 
 def test_servers_share_the_work(store, pool, client, caplog):

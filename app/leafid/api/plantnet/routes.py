@@ -177,7 +177,7 @@ async def project_species(
 
 @router.get("/_status")
 async def status(service: ServiceDep) -> dict[str, str]:
-    service.check_complete()
+    await service.require_described()
     return {"status": "ok"}
 
 

@@ -39,7 +39,7 @@ async def health() -> Health:
 @router.get("/readyz")
 async def readiness(service: ServiceDep) -> Readiness:
     """The workers are warm and the index is whole. A database outage does not change that."""
-    service.check_complete()
+    await service.require_described()
     if not (workers := service.pool.warm_workers):
         raise NotReadyError("No worker is warm. Try again in a moment.")
     lag = round(service.mirror.lag, 3)

@@ -44,6 +44,6 @@ def identify_files(
                     yield path, outcome
                     continue
                 if outcome.view is View.FOLIAGE:
-                    describe_all(mirror, pool, progress, interim_too=True)
+                    describe_all(mirror, pool, progress, for_foliage=True)
                 started = time.monotonic() - sum(outcome.timing_ms.values()) / 1000
                 yield path, answer(mirror.contents, [outcome], query, links, started=started, waited=0)

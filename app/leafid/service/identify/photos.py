@@ -61,9 +61,9 @@ async def identify(service: Service, photos: Sequence[bytes], query: Query, link
         raise InputError(
             "Send one `crop` for each photo, in their order. An empty one means the whole photo."
         )
+    await service.require_described(query.method or service.settings.method)
     contents = service.mirror.contents
-    service.check_complete(query.method or service.settings.method)
-    usable_method(contents, query)
+    method = usable_method(contents, query)
     service.check_room()
     crops = query.crops or [None] * len(photos)
     futures = [
@@ -76,7 +76,7 @@ async def identify(service: Service, photos: Sequence[bytes], query: Query, link
         for future in futures:
             future.cancel()
     if any(isinstance(found, Description) and found.view is View.FOLIAGE for found in outcomes):
-        service.check_foliage_described()
+        await service.require_described(method, for_foliage=True)
     waited = futures[0].waited
     return await service.compute(answer, contents, outcomes, query, links, started=started, waited=waited)
 

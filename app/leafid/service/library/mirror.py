@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from leafid.core.descriptors import CUTOUT_BYTES, INTERIM_VERSIONS, VERSIONS
+from leafid.core.errors import NotReadyError
 from leafid.core.records import Garden, Species, State
 from leafid.core.types import Method
 from leafid.search.index import new_index
@@ -55,6 +56,8 @@ class Contents:
         """Served by an earlier version's descriptor until their own is there."""
         self.to_retry: dict[Method, set[int]] = {method: set() for method in methods}
         self.failed: dict[Method, set[int]] = {method: set() for method in methods}
+        self._complete: set[Method] = set()
+        self._complete_for_foliage = False
         self.keys: dict[str, keys.Key] = {}
         self.garden = Garden()
         self.ranges = Ranges({})
@@ -71,7 +74,20 @@ class Contents:
         self.garden = garden.get(connection)
         if (stamp := occurrences.stamp(connection)) != self._ranges_stamp:
             self.ranges, self._ranges_stamp = Ranges(occurrences.cells_by_species(connection)), stamp
+        self._complete |= {method for method, waiting in self.undescribed.items() if not waiting}
+        self._complete_for_foliage |= not self.to_upgrade
         self.revision = now
+
+    def check_described(self, method: Method | None = None, *, for_foliage: bool = False) -> None:
+        """Half a library would give wrong answers. Once it was complete, later additions do not count."""
+        for each, waiting in self.undescribed.items():
+            if waiting and method in (None, each) and each not in self._complete:
+                raise NotReadyError(f"{len(waiting)} references are still being described. Try again soon.")
+        if for_foliage and not self._complete_for_foliage and (left := self.to_upgrade):
+            raise NotReadyError(
+                f"{left} references are still being prepared for photos of foliage. "
+                "Try again soon, or send one leaf on a plain sheet of paper."
+            )
 
     @contextmanager
     def _loading(self, count: int) -> Iterator[None]:

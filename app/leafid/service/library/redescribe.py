@@ -33,12 +33,12 @@ log = logging.getLogger(__name__)
 
 
 def describe_all(
-    mirror: Mirror, pool: Pool, progress: Progress = no_progress, *, interim_too: bool = False
+    mirror: Mirror, pool: Pool, progress: Progress = no_progress, *, for_foliage: bool = False
 ) -> None:
-    """Return once every reference can be found; with `interim_too`, by photos of foliage as well."""
+    """Return once every reference can be found; with `for_foliage`, by photos of foliage as well."""
 
     def missing() -> int:
-        return mirror.contents.to_describe + interim_too * mirror.contents.to_upgrade
+        return mirror.contents.to_describe + (mirror.contents.to_upgrade if for_foliage else 0)
 
     if not (left := missing()):
         return
