@@ -18,21 +18,21 @@ from leafid.core.outputs import whole_file
 from leafid.core.text import clean_text
 
 ADVICE = {
-    Flag.TOUCHING: "touch another leaf or object, and may be partly hidden; check them with --overlays",
-    Flag.CUT_OFF: "reach the edge of the frame, so their size may be too small",
-    Flag.UNCLEAR_EDGE: "lie on a mixed backdrop, so their outline may be wrong; check them with --overlays",
-    Flag.DOUBTFUL: "may be no leaves; check them with --overlays",
-    Flag.NOT_A_LEAF: "are other objects, measured for --all-objects",
-    Flag.LOW_RESOLUTION: "have too few pixels for a close measurement",
-    Flag.USER_MASK: "were measured in your masks",
-    Flag.MARKERS_UNUSABLE: "lie on a marker sheet that is bent or partly hidden, which gives no scale",
-    Flag.NO_DOTS: "have no scale, since no one square of four clear dots was found",
-    Flag.NO_RULER: "have no scale, since no ruler in that unit could be read; --scales takes one by hand",
-    Flag.RULER_UNEVEN: "have their scale from a bent or slanting ruler, and may be a few percent off",
-    Flag.RULER_IRREGULAR: "have no scale, since the ruler's ticks are unevenly spaced",
-    Flag.RULERS_DISAGREE: "have no scale, since two rulers differ by more than 3%",
-    Flag.TAG_UNCONFIRMED: "have their scale from a tag that names no scanner; --dpi confirms it",
-    Flag.TAG_IGNORED: "have a resolution tag that may be a camera's or an editor's; for scans, give --dpi",
+    Flag.TOUCHING: "A leaf that touches another object may be partly hidden; check it with --overlays",
+    Flag.CUT_OFF: "A leaf that reaches the edge of the frame may come out too small",
+    Flag.UNCLEAR_EDGE: "On a mixed backdrop the outline may be wrong; check it with --overlays",
+    Flag.DOUBTFUL: "Such an object may be no leaf; check it with --overlays",
+    Flag.NOT_A_LEAF: "Other objects are measured for --all-objects",
+    Flag.LOW_RESOLUTION: "There are too few pixels for a close measurement",
+    Flag.USER_MASK: "Your masks were used",
+    Flag.MARKERS_UNUSABLE: "A marker sheet that is bent or partly hidden gives no scale",
+    Flag.NO_DOTS: "There is no scale, since no one square of four clear dots was found",
+    Flag.NO_RULER: "There is no scale, since no ruler in that unit could be read; --scales takes one by hand",
+    Flag.RULER_UNEVEN: "The scale is from a bent or slanting ruler, and may be a few percent off",
+    Flag.RULER_IRREGULAR: "There is no scale, since the ruler's ticks are unevenly spaced",
+    Flag.RULERS_DISAGREE: "There is no scale, since two rulers differ by more than 3%",
+    Flag.TAG_UNCONFIRMED: "The scale is from a tag that names no scanner; --dpi confirms it",
+    Flag.TAG_IGNORED: "The resolution tag may be a camera's or an editor's; for scans, give --dpi",
 }
 
 
@@ -157,4 +157,4 @@ class _Summary:
             yield f"Files or pages not measured: {units['error']}. The error column says why."
         for flag in Flag:
             if self.flags[flag]:
-                yield f"Flagged {flag}: {self.flags[flag]}. They {ADVICE[flag]}."
+                yield f"Flagged {flag}: {self.flags[flag]}. {ADVICE[flag]}."

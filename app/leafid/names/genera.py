@@ -12,7 +12,8 @@ _GENUS = re.compile(r"(?:× )?[A-Z][a-zë-]+(?= |$)")
 
 
 @cache
-def _families() -> dict[str, str]:
+def families() -> dict[str, str]:
+    """By genus. The first call takes about 50 ms."""
     text = gzip.decompress((files("leafid.names") / "genera.csv.gz").read_bytes()).decode()
     return {row["genus"]: row["family"] for row in csv.DictReader(text.splitlines())}
 
@@ -25,7 +26,7 @@ def genus_of(name: str) -> str:
 
 def family_of(name: str) -> str | None:
     """By the first word of a species' name."""
-    return _families().get(genus_of(name).removeprefix(f"{HYBRID} ").replace("ë", "e"))
+    return families().get(genus_of(name).removeprefix(f"{HYBRID} ").replace("ë", "e"))
 
 
 def known_genus(name: str) -> str | None:

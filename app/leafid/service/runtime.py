@@ -16,6 +16,7 @@ from leafid.core.errors import BusyError, LeafidError, StorageFullError, StoreUn
 from leafid.core.roles import Role
 from leafid.core.settings import Settings
 from leafid.core.types import Method
+from leafid.names import genera
 from leafid.search.index import warm_up
 from leafid.service.access import ADMIN_TOKEN, digest
 from leafid.service.library.mirror import Mirror
@@ -55,6 +56,7 @@ class Service:
         self.mirror.refresh()
         for method in self.settings.methods:
             warm_up(method)
+        genera.families()  # or the first answer would wait for the list
         self.pool.wait_until_warm()
         self.mirror.refresh()  # warming may have taken long
         contents = self.mirror.contents
