@@ -20,8 +20,8 @@ TEXTURE_VARIANTS = tuple(
     for kind in ("LBP", "LBPV")
     for rings in ("R1P8", "R2P16", "R3P16", "R1P8 & R2P16", "R1P8 & R3P16", "R2P16 & R3P16")
 )
-"""LBP is the paper's: all rotation-invariant codes, counted at the leaf area of 100,000 px. LBPV weighs
-them by variance, merges the rare ones, and works at half that length."""
+"""LBP is as in Carranza-Rojas and Mata-Montero: all rotation-invariant codes, counted at a leaf area of
+100,000 px. LBPV weighs them by variance, merges the rare ones, and works at half that length."""
 PAPER_VARIANT = "LBP R1P8 & R3P16"
 SERVED_VARIANT = "LBPV R2P16 & R3P16"
 
@@ -50,9 +50,11 @@ class Combined(NamedTuple):
     @classmethod
     def unpack(cls, data: bytes) -> "Combined":
         start = CUTOUT_BYTES if len(data) >= CUTOUT_BYTES else 0
-        return cls(data[:start], data[start:-1], len(data) == start or bool(data[-1]))
+        cutout, rest = data[:start], data[start:]
+        return cls(cutout, rest[:-1], clear=bool(rest[-1])) if rest else cls(cutout)
 
     def pack(self) -> bytes:
+        """The cut-out, then the picture. A picture is followed by a byte for `clear`."""
         return self.cutout + self.picture + bytes([self.clear]) if self.picture else self.cutout
 
     @property

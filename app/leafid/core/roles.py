@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Role(StrEnum):
-    """Each role includes those above it."""
+    """Each role includes those before it."""
 
     IDENTIFY = "identify"
     CONTRIBUTE = "contribute"

@@ -1,1 +1,1 @@
-"""The in-memory index, fusion, calibration and the location prior."""
+"""The in-memory indexes, the calibration of their scores, and the location prior."""

@@ -24,7 +24,7 @@ CUTOUT_WEIGHT = {True: 3.0, False: 1.0}
 """Of a photo's cut-out against its picture, by whether it is a clear leaf."""
 CONTENDERS = 128
 """The leading species by estimate, which are then compared exactly: so many, or twice those asked for."""
-BATCH = 2048
+BATCH_ROWS = 2048
 
 
 class CombinedIndex:
@@ -65,9 +65,9 @@ class CombinedIndex:
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
         """Descriptors may also come in their short form, as `Projection.shortened` makes it."""
-        for start in range(0, len(descriptors), BATCH):
+        for start in range(0, len(descriptors), BATCH_ROWS):
             by_length = defaultdict(list)
-            for at in range(start, min(start + BATCH, len(descriptors))):
+            for at in range(start, min(start + BATCH_ROWS, len(descriptors))):
                 by_length[len(descriptors[at])].append(at)
             for places in by_length.values():
                 self._add_alike(
@@ -123,7 +123,8 @@ class CombinedIndex:
         """Descriptors of one length, and so with the same parts. They leave the tables of other parts."""
         length = descriptors.shape[1]
         has_picture = length not in (0, CUTOUT_BYTES, self._projection.short_bytes)
-        cutouts = descriptors[:, : length - has_picture * (PICTURE_BYTES + 1)]
+        picture_bytes = PICTURE_BYTES + 1 if has_picture else 0  # with the byte for `clear`
+        cutouts = descriptors[:, : length - picture_bytes]
         parts: dict[VectorTable, Integers] = {}
         if cutouts.shape[1] == CUTOUT_BYTES:
             parts[self.cutouts] = self._projection(cutouts)
@@ -212,7 +213,8 @@ def _joint_evidence(
 
     order, strengths = _settled_leaders(scans, joint_strengths, k)
     counts, sources = main.counts(order), main.best_scans(order)
-    cosines = _at(sources, order, lambda scan: scan.to_means), _at(sources, order, lambda scan: scan.nearest)
+    to_means = _at(sources, order, lambda scan: scan.to_means)
+    nearest = _at(sources, order, lambda scan: scan.nearest)
     if by_cutout:
         sources = [scan if count else by_cutout.scan for scan, count in zip(sources, counts, strict=True)]
         counts = np.maximum(counts, by_cutout.scan.counts[order])
@@ -223,7 +225,7 @@ def _joint_evidence(
         species_ids=species_ids[order],
         reference_ids=np.array(references, np.int64),
         strengths=strengths,
-        details=np.column_stack([cosines[0], cosines[1].clip(0), of_query]),
+        details=np.column_stack([to_means, nearest.clip(0), of_query]),
         counts=counts,
         similarities={"combined": _at(sources, order, lambda scan: scan.nearest).clip(-1, 1)},
         searched_ids=species_ids[present],

@@ -11,9 +11,12 @@ from leafid.search.projection import SIGNATURE_LENGTH, SIGNATURES, Vectors, unit
 from leafid.search.vectors import CROWD, VectorTable, nearest_places
 
 CROWDING = 0.045
+"""Taken off a species' likeness for each e-fold of its references."""
 NEIGHBOURS = 96
+"""The nearest references, which vote."""
 VOTE_WEIGHT = 20.0
 VOTE_CROWDING = 0.35
+"""A species' vote is divided by its number of references to this power."""
 VOTE_COSINES = (0.35, 0.55)
 """The vote fades in between these cosines of the nearest reference. Across cameras, it misleads."""
 KERNEL_SHARPNESS = 3.0

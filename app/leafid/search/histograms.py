@@ -1,7 +1,8 @@
-"""The paper's search: nearest neighbours by histogram intersection, shape and texture fused by weight."""
+"""The search of Carranza-Rojas and Mata-Montero: histogram intersection, with shape and texture fused."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 
 import numpy as np
 from numba import njit
@@ -10,7 +11,7 @@ from leafid.core.arrays import Bytes, Floats, Ints
 from leafid.core.descriptors import DEFAULT_SHAPE_WEIGHT, SHAPE_BYTES
 from leafid.search.confidence import WEIGHED, Basis, Calibration, Evidence, shipped_calibrations
 from leafid.search.ranking import Ranking, best_per_species, leaders
-from leafid.search.rows import GONE, Rows, Slots, Snapshot, as_matrix, split_empty
+from leafid.search.rows import GONE, Rows, Slots, as_matrix
 
 
 @njit(cache=True, nogil=True)
@@ -38,7 +39,7 @@ def distances(data: Bytes, slots: Slots, queries: Bytes, bounds: Ints) -> Floats
 
 
 class HistogramIndex:
-    """Holds descriptors of any one length, so that each texture variant can have its own."""
+    """An `Index` of descriptors of any one length: HCoS, followed by any texture variant."""
 
     needs_pictures = False
 
@@ -58,12 +59,10 @@ class HistogramIndex:
         self, reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
     ) -> None:
         """A reference whose descriptor is empty leaves the index: foliage may have no leaf to describe."""
-        empty, (reference_ids, species_ids, descriptors) = split_empty(
-            reference_ids, species_ids, descriptors
-        )
-        self._rows.remove(empty)
-        if descriptors:
-            self._rows.add(reference_ids, self._rows.slots_for(species_ids), as_matrix(descriptors))
+        self._rows.remove(each for each, data in zip(reference_ids, descriptors, strict=True) if not data)
+        if kept := list(filter(None, descriptors)):
+            slots = self._rows.slots_for(list(compress(species_ids, descriptors)))
+            self._rows.add(list(compress(reference_ids, descriptors)), slots, as_matrix(kept))
 
     def remove(self, reference_ids: Iterable[int]) -> None:
         self._rows.remove(reference_ids)
@@ -78,66 +77,59 @@ class HistogramIndex:
         among: Collection[int] | None = None,
     ) -> Ranking:
         weight = DEFAULT_SHAPE_WEIGHT if shape_weight is None else shape_weight
-        (evidence,) = self.evidence(queries, k, [weight], exclude, among)
-        return self._calibration.rank(evidence, k)
+        return self._calibration.rank(self._evidence(queries, k, weight, exclude, among), k)
 
-    def sweep(
-        self,
-        queries: Sequence[bytes],
-        *,
-        k: int,
-        shape_weights: Sequence[float],
-        exclude: Collection[int] = (),
-    ) -> list[Ranking]:
-        """A ranking for each weight, from one scan."""
-        return [self._calibration.rank(each, k) for each in self.evidence(queries, k, shape_weights, exclude)]
-
-    def evidence(
+    def _evidence(
         self,
         queries: Sequence[bytes],
         k: int,
-        shape_weights: Sequence[float],
-        exclude: Collection[int] = (),
-        among: Collection[int] | None = None,
-    ) -> list[Evidence]:
-        """At least the best `k` species for photos of one plant, at each weight of HCoS from 0 to 1."""
+        shape_weight: float,
+        exclude: Collection[int],
+        among: Collection[int] | None,
+    ) -> Evidence:
+        """At least the best `k` species for the photos of one plant, before calibration."""
         view, _ = self._rows.view.without(exclude)
         slots, matrix = view.slots.copy(), as_matrix(queries)
         if among is not None:
             slots[~np.isin(view.species_ids, list(among))[slots]] = GONE
         shape, texture = distances(view.data, slots, matrix, np.array([0, SHAPE_BYTES, matrix.shape[1]]))
-        # The paper brings each list of distances to unit length. Only the ratio of the two lengths is used,
-        # which ranks the same and keeps the fused distance independent of the library's size.
-        spreads = [
-            np.linalg.norm(each, axis=1, keepdims=True) + np.float32(1e-9) for each in (shape, texture)
-        ]
-        return [_fuse(view, slots, (shape, texture), spreads, weight, k) for weight in shape_weights]
+        fused = _fused_similarities(shape, texture, shape_weight)
+        each_photo = [best_per_species(photo, slots, len(view.species_ids)) for photo in fused]
+        best, places, all_counts = map(np.array, zip(*each_photo, strict=True))
+        counts = all_counts[0]  # the same for every photo
+        mean = best.mean(axis=0)
+        order = leaders(mean, max(k, WEIGHED))
+        photo = best[:, order].argmax(axis=0)
+        rows = places[photo, order]
+        similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
+        return Evidence(
+            basis=Basis.HISTOGRAMS,
+            species_ids=view.species_ids[order],
+            reference_ids=view.reference_ids[rows],
+            strengths=_strengths(mean[order]),
+            details=_strengths(np.stack(list(similarities.values()), axis=1)),
+            counts=counts[order],
+            similarities=similarities,
+            searched_ids=view.species_ids[counts > 0],
+            photos=len(fused),
+            agreement=float(np.mean(best.argmax(axis=1) == order[0])) if len(order) else 1.0,
+        )
 
 
-def _fuse(
-    view: Snapshot, slots: Slots, both: tuple[Floats, Floats], spreads: list[Floats], weight: float, k: int
-) -> Evidence:
-    shape, texture = both
-    of_shape, of_texture = np.float32(weight) / spreads[0], np.float32(1 - weight) / spreads[1]
-    share = of_shape / (of_shape + of_texture)
-    fused = 1 - (share * shape + (1 - share) * texture)
-    each_photo = [best_per_species(photo, slots, len(view.species_ids)) for photo in fused]
-    best, places = np.array([each[0] for each in each_photo]), np.array([each[1] for each in each_photo])
-    counts = each_photo[0][2]
-    mean = best.mean(axis=0)
-    order = leaders(mean, max(k, WEIGHED))
-    photo = best[:, order].argmax(axis=0)
-    rows = places[photo, order]
-    similarities = {"shape": 1 - shape[photo, rows], "texture": 1 - texture[photo, rows]}
-    return Evidence(
-        Basis.HISTOGRAMS,
-        view.species_ids[order],
-        view.reference_ids[rows],
-        -np.log(1.01 - mean[order]),
-        -np.log(1.01 - np.stack(list(similarities.values()), axis=1)),
-        counts[order],
-        similarities,
-        searched_ids=view.species_ids[counts > 0],
-        photos=len(fused),
-        agreement=float(np.mean(best.argmax(axis=1) == order[0])) if len(order) else 1.0,
+def _fused_similarities(shape: Floats, texture: Floats, shape_weight: float) -> Floats:
+    """From two lists of distances, each photos × rows.
+
+    Carranza-Rojas and Mata-Montero bring each list to unit length. Only the ratio of the two lengths is used
+    here, which ranks the same and keeps the result independent of the library's size.
+    """
+    of_shape, of_texture = (
+        np.float32(weight) / (np.linalg.norm(each, axis=1, keepdims=True) + np.float32(1e-9))
+        for weight, each in ((shape_weight, shape), (1 - shape_weight, texture))
     )
+    share = of_shape / (of_shape + of_texture)
+    return np.asarray(1 - (share * shape + (1 - share) * texture))
+
+
+def _strengths(similarities: Floats) -> Floats:
+    """Minus the logarithm of the distance, to which 0.01 is added so that a copy's stays finite."""
+    return np.asarray(-np.log(1.01 - similarities))

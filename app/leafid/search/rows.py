@@ -109,19 +109,6 @@ def _first_rows(space: Snapshot, count: int, species_ids: Ints) -> Snapshot:
     )
 
 
-def split_empty(
-    reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
-) -> tuple[list[int], tuple[list[int], list[int], list[bytes]]]:
-    """The references whose descriptor is empty, and the same three lists for the others."""
-    empty = [each for each, data in zip(reference_ids, descriptors, strict=True) if not data]
-    kept = [at for at, data in enumerate(descriptors) if data]
-    return empty, (
-        [reference_ids[at] for at in kept],
-        [species_ids[at] for at in kept],
-        [descriptors[at] for at in kept],
-    )
-
-
 def as_matrix(descriptors: Sequence[bytes]) -> Bytes:
     """n descriptors of one length as n × length bytes, read-only."""
     return np.frombuffer(b"".join(descriptors), np.uint8).reshape(len(descriptors), -1)
