@@ -1,1 +1,1 @@
-"""Evaluation, statistics, projections and their reports. The server imports none of this."""
+"""Evaluation, PCA and LDA, and their reports. The server imports none of this."""

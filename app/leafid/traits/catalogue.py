@@ -82,7 +82,7 @@ _SHAPE = (
 
 
 def _own(group: str, name: str, unit: str, formula: str, *, optional: bool = True) -> Trait:
-    """One that the paper does not have."""
+    """One that Lakshika and Talagala do not have."""
     depends_on = ("resolution",) if unit.startswith("px") or group == "margin" else ()
     return Trait(name, group, unit, formula, None, depends_on, optional=optional)
 

@@ -1,4 +1,4 @@
-"""Each leaf of a page cut out at measuring resolution: by its own edge, or as in the paper."""
+"""Each leaf of a page cut out at measuring resolution: by its own edge, or as Lakshika and Talagala do."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -11,6 +11,7 @@ from leafid.traits.scale.page_image import transformed
 from leafid.traits.shape import Blade
 from leafid.vision.masks import as_bytes, label, outlines
 from leafid.vision.segment.shipped import run_network
+from leafid.vision.segment.squares import fit_into_square
 
 SIDE, MARGIN = 128, 14
 """Pixels of the frame in which the network sees a blade, and how many of them stay free on each side."""
@@ -42,10 +43,7 @@ def frame_of(points: Doubles, heading: Doubles) -> Doubles:
     """The 3 × 3 matrix that turns `heading` down, and fits the points into the frame."""
     down = heading / max(np.hypot(*heading), 1e-9)
     turn = np.array([(down[1], -down[0]), down])
-    turned = points @ turn.T
-    low, high = turned.min(axis=0), turned.max(axis=0)
-    zoom = (SIDE - 2 * MARGIN) / max(*(high - low), 1)
-    return np.vstack([np.column_stack([zoom * turn, (SIDE - 1 - zoom * (low + high)) / 2]), (0, 0, 1)])
+    return np.vstack([fit_into_square(points, turn, side=SIDE, margin=MARGIN), (0, 0, 1)])
 
 
 def framed(

@@ -47,62 +47,62 @@ class LeafGeometry:
     flags: frozenset[Flag]
 
 
-def measure_leaf(patch: LeafCrop, *, paper: bool = False) -> LeafGeometry:
+def measure_leaf(crop: LeafCrop, *, paper: bool = False) -> LeafGeometry:
     """Every trait of the catalogue, in pixels of the page. `paper` follows Lakshika and Talagala."""
-    solid = filled(patch.mask, outlines(patch.mask))
+    solid = filled(crop.mask, outlines(crop.mask))
     silhouette = chains = pixel_chains(solid)
-    is_leaf = Flag.NOT_A_LEAF not in patch.flags
-    is_single = is_leaf and not patch.anatomy.several
-    if is_leaf and patch.anatomy.blade is not patch.mask:
-        solid = filled(solid, outlines(patch.anatomy.blade))
+    is_leaf = Flag.NOT_A_LEAF not in crop.flags
+    is_single = is_leaf and not crop.anatomy.several
+    if is_leaf and crop.anatomy.blade is not crop.mask:
+        solid = filled(solid, outlines(crop.anatomy.blade))
         chains = pixel_chains(solid)
 
     _, reach = cv2.minEnclosingCircle(np.vstack(chains)[::8].astype(np.float32))
-    sigma = max(STAIRS, STAIRS * patch.zoom / 2, 2 * reach * DETAIL)
+    sigma = max(STAIRS, STAIRS * crop.zoom / 2, 2 * reach * DETAIL)
     blade = blade_of(chains if paper else [true_edge(chain, sigma) for chain in chains])
-    axes = find_axes(patch.anatomy, blade, solid) if is_single else Axes()
-    lamina = patch.mask & solid
+    axes = find_axes(crop.anatomy, blade, solid) if is_single else Axes()
+    lamina = crop.mask & solid
     holes = _holes(solid, lamina, blade)
     del solid  # each mask of a large leaf takes tens of megabytes
 
     shape = shape_traits(blade, paper=paper)
     ring = from_base(blade.rings[0], _base(blade, axes))
     outline = upright(ring, blade.centre)
-    stains = discoloured(patch.rgb, lamina, blade.area - holes.area) if is_leaf else None
+    stains = discoloured(crop.rgb, lamina, blade.area - holes.area) if is_leaf else None
     bites, margin = None, Margin()
     if is_single and not paper:
         bites = margin_loss(blade, axes.midrib, has_petiole=axes.petiole is not None)
-        margin = read_margin(ring, axes.midrib, bites.rings, shape["length"], patch.zoom)
+        margin = read_margin(ring, axes.midrib, bites.rings, shape["length"], crop.zoom)
     found = {
         **shape,
         **outline_traits(blade, paper=paper),
-        **colour_traits(patch.rgb, lamina, blade, patch.zoom),
-        **texture_traits(patch.rgb, lamina, blade, patch.zoom),
+        **colour_traits(crop.rgb, lamina, blade, crop.zoom),
+        **texture_traits(crop.rgb, lamina, blade, crop.zoom),
         **{name: length_of(line) for name, line in zip(AXIS_TRAITS, axes, strict=True) if line is not None},
         **_damage_traits(blade.area, holes, bites, stains),
         **_margin_traits(margin),
         **fourier_traits(outline, blade.area),
     }
     if axes.petiole is not None:
-        found["petiole_area"] = cv2.countNonZero(patch.mask) - cv2.countNonZero(lamina)
+        found["petiole_area"] = cv2.countNonZero(crop.mask) - cv2.countNonZero(lamina)
 
     def in_view(patches: Patches | None) -> list[Doubles]:
-        return [patch.to_view(each) for each in patches.rings] if patches else []
+        return [crop.to_view(each) for each in patches.rings] if patches else []
 
     return LeafGeometry(
-        traits={t.name: found[t.name] / patch.zoom**t.power if t.name in found else None for t in TRAITS},
-        centre=patch.to_view(blade.centre),
-        size=(shape["length"] / patch.zoom, shape["width"] / patch.zoom),
-        outline=[patch.to_view(each) for each in blade.rings],
-        upright=outline / patch.zoom,
+        traits={t.name: found[t.name] / crop.zoom**t.power if t.name in found else None for t in TRAITS},
+        centre=crop.to_view(blade.centre),
+        size=(shape["length"] / crop.zoom, shape["width"] / crop.zoom),
+        outline=[crop.to_view(each) for each in blade.rings],
+        upright=outline / crop.zoom,
         holes=in_view(holes),
         bites=in_view(bites),
         discoloured=in_view(stains),
-        teeth=patch.to_view(ring[:0] if margin.teeth is None else margin.teeth),
-        lobe_sinuses=patch.to_view(ring[:0] if margin.lobe_sinuses is None else margin.lobe_sinuses),
-        axes=Axes(*(None if line is None else patch.to_view(line) for line in axes)),
-        silhouette=patch.to_view(np.vstack(silhouette)),
-        flags=patch.flags | {Flag.TOUCHING} if is_leaf and not is_single else patch.flags,
+        teeth=crop.to_view(ring[:0] if margin.teeth is None else margin.teeth),
+        lobe_sinuses=crop.to_view(ring[:0] if margin.lobe_sinuses is None else margin.lobe_sinuses),
+        axes=Axes(*(None if line is None else crop.to_view(line) for line in axes)),
+        silhouette=crop.to_view(np.vstack(silhouette)),
+        flags=crop.flags | {Flag.TOUCHING} if is_leaf and not is_single else crop.flags,
     )
 
 

@@ -79,10 +79,10 @@ def _label(canvas: Rgb, text: str, x: float, y: float) -> None:
     cv2.putText(canvas, text, (left, line), cv2.FONT_HERSHEY_SIMPLEX, scale, (0, 0, 0), 2, cv2.LINE_AA)
 
 
-def add_to_mask(drawn: Mask, patch: LeafCrop) -> None:
+def add_to_mask(drawn: Mask, crop: LeafCrop) -> None:
     """Paint a leaf into a 0 to 255 mask of the view."""
-    (x, y), (height, width) = patch.origin, (side // patch.zoom for side in patch.mask.shape)
-    cover = cv2.resize(patch.mask * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
+    (x, y), (height, width) = crop.origin, (side // crop.zoom for side in crop.mask.shape)
+    cover = cv2.resize(crop.mask * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
     drawn[y : y + height, x : x + width] |= np.asarray(cover, np.uint8)
 
 

@@ -32,11 +32,12 @@ def measure_page(
     users = None if mask is None else drawn_mask.read_mask(mask)  # first: one large picture at a time
     view = open_view(data, page, options)
     survey = Survey(view, options)
-    figures, drawn = [], np.zeros(view.size[::-1], np.uint8) if options.keep_mask else None
-    for patch in drawn_mask.from_user(view, users) if users else survey.crops():
-        figures.append(measure_leaf(patch, paper=options.paper))
+    drawn = np.zeros(view.size[::-1], np.uint8) if options.keep_mask else None
+    figures = []
+    for crop in drawn_mask.from_user(view, users) if users else survey.crops():
+        figures.append(measure_leaf(crop, paper=options.paper))
         if drawn is not None:
-            overlay.add_to_mask(drawn, patch)
+            overlay.add_to_mask(drawn, crop)
     if not figures:
         raise NoLeafError(EMPTY_MASK if mask is not None else ONLY_OTHERS if survey.left_out else NO_LEAF)
     figures = _reading_order(figures)

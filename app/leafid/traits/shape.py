@@ -95,7 +95,7 @@ def _smallest_rectangle(hull: Floats) -> tuple[float, float]:
 
 
 def outline_traits(blade: Blade, *, paper: bool) -> dict[str, float]:
-    """Scagnostics and extremes. The paper takes the outline as it lies; we turn it onto the blade's axes."""
+    """Scagnostics and extremes, on the blade's axes. With `paper`, as it lies (Lakshika and Talagala)."""
     lying = blade.points - blade.centre
     contour = lying if paper else _canonical(blade)
     radii = np.hypot(*contour.T)

@@ -27,9 +27,11 @@ from leafid.vision.segment.regions import MAX_THICKET, Region, closer
 from leafid.vision.segment.verdicts import SURE
 
 WORK_SIDE = 1024
-PAPER_SIDE = 700
+EM_SIDE = 700  # the size at which Carranza-Rojas and Mata-Montero segment
 SMALL_LEAF = 128  # a leaf shorter than this at the working size is decoded again, larger
 MAX_DECODE_SIDE = 4200
+MIN_ENLARGING = 1.3
+"""A smaller gain in resolution is not worth decoding again."""
 MIN_LEAF_AREA = 50
 MIN_NEIGHBOUR = 0.015
 """Of the main leaf's area. A smaller object does not make it one of several."""
@@ -103,7 +105,7 @@ class Scene:
     def _enlarged(self, factor: float) -> Rgb:
         """The view with up to `factor` times the working resolution, where the file has it."""
         rgb = self.photo.rgb
-        if factor > 1.3 and max(self.photo.size) > 1.3 * max(rgb.shape):
+        if factor > MIN_ENLARGING and max(self.photo.size) > MIN_ENLARGING * max(rgb.shape):
             with self.timed("decode"):
                 rgb = self._decoder.photo(min(int(factor * max(rgb.shape)), MAX_DECODE_SIDE)).rgb
             self._sharpest = max(self._sharpest, rgb, key=len)
@@ -142,7 +144,7 @@ class Scene:
         return self._in_photo(trace(rgb, closer(region, rgb) if region.is_small else region))
 
     def _by_em(self) -> Cutout | None:
-        mask = em_mask(shrink(self.rgb, PAPER_SIDE))
+        mask = em_mask(shrink(self.rgb, EM_SIDE))
         return self._in_photo(clip(self.rgb, mask)) if mask.any() else None
 
     def _by_model(self, embedder: Embedder) -> Cutout | None:

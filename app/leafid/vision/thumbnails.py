@@ -12,6 +12,7 @@ from leafid.vision.segment.cutouts import Cutout
 from leafid.vision.segment.public import THUMBNAIL_SIDE, public_foliage, public_leaf
 
 THUMBNAIL_QUALITY = 82
+MINIATURE_SIDE = 32
 MAX_POLYGONS = 50
 Outline = list[list[tuple[float, float]]]
 
@@ -27,7 +28,7 @@ class Thumbnails:
     frame: bytes
     """The whole picture with the outline drawn on it, for admins."""
     miniature: bytes
-    """Not a file: the whole picture as 32 × 32 grey pixels, by which studies find copies."""
+    """Not a file: the whole picture as MINIATURE_SIDE² grey pixels, by which studies find copies."""
 
 
 def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
@@ -42,7 +43,8 @@ def outline_of(leaf: Cutout, size: tuple[int, int]) -> Outline:
 def thumbnails_of(rgb: Rgb, leaf: Cutout | None) -> Thumbnails:
     """From the whole picture and its leaf, if it has one. Each is at most THUMBNAIL_SIDE pixels long."""
     frame = shrink(rgb, THUMBNAIL_SIDE).copy()
-    miniature = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (32, 32), interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    miniature = cv2.resize(grey, (MINIATURE_SIDE, MINIATURE_SIDE), interpolation=cv2.INTER_AREA)
     plant, sure = public_leaf(leaf) if leaf else public_foliage(rgb)
     if leaf:
         polygons = [

@@ -166,11 +166,11 @@ def _caveats(study: Study, scored: pd.DataFrame, apart: pd.DataFrame) -> list[st
     pictures = study.corpus.pictures
     across = next((trial for trial in study.trials if trial.protocol.name == CLEAN_TO_NOISY), None)
     if study.main.protocol.name == LEAVE_ONE_OUT:
-        advice = "Try users' own photos with --queries."
+        remark = "Try users' own photos with --queries."
         if across:
             top_1 = percent((across.ranks[study.method] == 1).mean())
-            advice = f"Photos against scans alone get a top-1 of {top_1}."
-        notes.append(f"Pictures of one collection are alike, so expect less from another camera. {advice}")
+            remark = f"Photos against scans alone get a top-1 of {top_1}."
+        notes.append(f"Pictures of one collection are alike, so expect less from another camera. {remark}")
     if failed := int(scored["error"].notna().sum()):
         notes.append(f"No leaf was read from {count(failed, 'query', 'queries')}; each counts as a miss.")
     if len(apart):

@@ -1,6 +1,5 @@
 """Described pictures. What is bulky waits in a temporary file, so that memory holds little but a table."""
 
-import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +7,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from leafid.core.errors import LeafidError
 from leafid.core.types import Method
@@ -17,8 +15,8 @@ from leafid.study.pictures import StudyPicture
 from leafid.study.report.page import Thumbnail
 from leafid.vision.decode.decoder import decode
 from leafid.vision.pipeline import Description
+from leafid.vision.thumbnails import MINIATURE_SIDE, THUMBNAIL_QUALITY, jpeg
 
-MINIATURE_SIDE = 32
 SHOWN_SIDE = 256
 
 
@@ -80,8 +78,8 @@ class Corpus:
 
     def frame(self, row: int) -> Thumbnail:
         """The whole picture, with the leaf's outline if one was found."""
-        jpeg = _plain_thumbnail(self._failed[row]) if row in self._failed else self._read("frame", row)
-        return Thumbnail(jpeg, "", self.pictures["file"][row])
+        shown = _plain_thumbnail(self._failed[row]) if row in self._failed else self._read("frame", row)
+        return Thumbnail(shown, "", self.pictures["file"][row])
 
     def _keep(self, row: int, description: Description) -> None:
         assert description.thumbnails
@@ -117,7 +115,8 @@ def _chained(pictures: pd.DataFrame, keys: pd.Series) -> list[tuple[int, int]]:
 
 
 def _folded(specimen: object) -> str | None:
-    return " ".join(specimen.casefold().split()) or None if isinstance(specimen, str) else None
+    words = specimen.casefold().split() if isinstance(specimen, str) else []
+    return " ".join(words) or None
 
 
 def _plain_thumbnail(picture: StudyPicture) -> bytes | None:
@@ -125,6 +124,4 @@ def _plain_thumbnail(picture: StudyPicture) -> bytes | None:
         rgb = decode(picture.read(), max_side=SHOWN_SIDE).rgb
     except LeafidError:
         return None
-    file = io.BytesIO()
-    Image.fromarray(rgb).save(file, "JPEG")
-    return file.getvalue()
+    return jpeg(rgb, THUMBNAIL_QUALITY)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from leafid.core.types import Verdict
 from leafid.search.confidence import WEIGHED
-from leafid.study.evaluate.scorer import MISS, Outcomes, calibration_error, score_bins
+from leafid.study.evaluate.scorer import MISS, SCORE_BINS, Outcomes, calibration_error, score_bins
 from leafid.study.evaluate.trials import THINNED_QUERIES, Study, Trial
 from leafid.study.report import plots
 from leafid.study.report.page import MAX_CARDS, Block, Card, Gallery, Note, Plot, Tile
@@ -14,7 +14,7 @@ from leafid.study.report.wording import count, percent
 from leafid.study.statistics import share
 
 WEAKEST = 6
-
+"""Species in the table of the weakest."""
 MIN_CALIBRATION = 30
 """Answers needed before the score is judged."""
 SHARES = ("top_1", "top_1_low", "top_1_high", "top_5", "top_5_low", "top_5_high")
@@ -41,19 +41,18 @@ def accuracy(ranks: "np.ndarray | pd.Series[int]") -> dict[str, float]:
 
 
 def tiles(study: Study, scored: pd.DataFrame, suspects: int, doubtful: int) -> list[Tile]:
-    def tile(label: str, hits: "pd.Series[bool]", tail: str = "") -> Tile:
+    def tile(label: str, hits: "pd.Series[bool]") -> Tile:
         value, low, high = share(hits.to_numpy())
-        return Tile(label, percent(value), f"95% interval {percent(low)} to {percent(high)}{tail}")
+        return Tile(label, percent(value), f"95% interval {percent(low)} to {percent(high)}")
 
     species = study.corpus.pictures["species"][study.main.protocol.references].nunique()
     matches = scored[scored["verdict"] == Verdict.MATCH]
+    top_5 = tile("Top-5: among the first five", scored["rank"] <= 5)
+    if species <= 5:
+        top_5 = Tile(top_5.label, "–", f"says nothing with {count(species, 'species', 'species')}")
     return [
         tile("Top-1: first is right", scored["rank"] == 1),
-        tile("Top-5: among the first five", scored["rank"] <= 5)
-        if species > 5
-        else Tile(
-            "Top-5: among the first five", "–", f"says nothing with {count(species, 'species', 'species')}"
-        ),
+        top_5,
         Tile(
             "Right when called “match”",
             percent((matches["rank"] == 1).mean()) if len(matches) else "–",
@@ -97,9 +96,8 @@ def confusions(study: Study, scored: pd.DataFrame) -> Gallery:
     wrong = scored[(scored["rank"] > 1) & scored["answer"].notna()].sort_values("score", ascending=False)
     examples = wrong.drop_duplicates(["species", "answer"]).copy()
     examples["times"] = wrong.groupby(["species", "answer"])["rank"].transform("size")
-    examples["share_of_species"] = examples["times"] / examples["species"].map(
-        scored["species"].value_counts()
-    )
+    queries = examples["species"].map(scored["species"].value_counts())
+    examples["share_of_species"] = examples["times"] / queries
     examples = examples.sort_values(["times", "share_of_species"], ascending=False)
     corpus = study.corpus
     cards = [
@@ -214,17 +212,14 @@ def calibration(outcomes: Outcomes) -> tuple[Block, ReportTable, float | None]:
     """The reliability plot, its table and the expected calibration error."""
     answered = outcomes[outcomes.species >= 0]
     enough = len(answered) >= MIN_CALIBRATION
-    bins = score_bins(answered.score, 10)
-    rows = [
-        (f"{each / 10:.1f}–{(each + 1) / 10:.1f}", len(own), float(own.score.mean()), *share(own.rank == 1))
-        for each in np.unique(bins)
-        if enough and len(own := answered[bins == each])
-    ]
+    bins, rows = score_bins(answered.score), []
+    for each in np.unique(bins) if enough else ():
+        own = answered[bins == each]
+        span = f"{each / SCORE_BINS:.1f}–{(each + 1) / SCORE_BINS:.1f}"
+        rows.append((span, len(own), float(own.score.mean()), *share(own.rank == 1)))
     frame = pd.DataFrame(rows, columns=["score", "queries", "mean_score", "right", "right_low", "right_high"])
-    title, too_few = (
-        "How far the score can be trusted",
-        f"This takes {MIN_CALIBRATION} answers; there are fewer.",
-    )
+    title = "How far the score can be trusted"
+    too_few = f"This takes {MIN_CALIBRATION} answers; there are fewer."
     table = ReportTable(
         "calibration", "Scores, in figures", frame, empty=too_few, percents=frame.columns[2:], folded=True
     )

@@ -52,8 +52,9 @@ def evaluate(path: Path | None, settings: Settings, options: EvaluationOptions) 
     with ExitStack() as stack:
         sources = [stack.enter_context(open_source(path, settings, species_level=options.species_level))]
         if options.queries:
-            level, option = options.query_species_level, "--query-species-level" if path else LEVEL_OPTION
-            level = options.species_level if level is None else level
+            own_level = options.query_species_level
+            level = options.species_level if own_level is None else own_level
+            option = "--query-species-level" if path else LEVEL_OPTION
             queries = open_source(
                 options.queries, settings, known=sources[0].species, species_level=level, level_option=option
             )

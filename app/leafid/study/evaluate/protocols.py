@@ -61,9 +61,8 @@ class Protocol:
         ]
 
     def same_sides(self, other: "Protocol") -> bool:
-        return np.array_equal(self.references, other.references) and np.array_equal(
-            self.queries, other.queries
-        )
+        same_references = np.array_equal(self.references, other.references)
+        return same_references and np.array_equal(self.queries, other.queries)
 
     def thinned(self, most: int) -> "Protocol":
         """With at most so many references a species, drawn at random. A smaller draw lies within a larger."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MISS = 2**31
 """The rank of a species that is not in the answer, or of a query that got no answer."""
+SCORE_BINS = 10
 
 
 class LabelledQuery(NamedTuple):
@@ -107,16 +108,16 @@ def score(
     return outcomes
 
 
-def calibration_error(outcomes: Outcomes, bins: int = 10) -> float:
+def calibration_error(outcomes: Outcomes) -> float:
     """Expected calibration error of the top score over the answered queries, from 0 to 1.
 
     It is the mean gap between score and accuracy in bins of equal width (Naeini, Cooper and Hauskrecht 2015).
     """
     answered = outcomes[outcomes.species >= 0]
-    gaps = np.bincount(score_bins(answered.score, bins), answered.score - (answered.rank == 1))
+    gaps = np.bincount(score_bins(answered.score), answered.score - (answered.rank == 1))
     return float(np.abs(gaps).sum() / len(answered))
 
 
-def score_bins(scores: Floats, bins: int) -> Ints:
-    """The bin of each score, among `bins` of equal width from 0 to 1."""
-    return np.minimum((scores * bins).astype(np.int64), bins - 1)
+def score_bins(scores: Floats) -> Ints:
+    """The bin of each score, among SCORE_BINS of equal width from 0 to 1."""
+    return np.minimum((scores * SCORE_BINS).astype(np.int64), SCORE_BINS - 1)

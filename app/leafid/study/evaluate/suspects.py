@@ -21,6 +21,9 @@ MIN_WITNESSES = 2
 OUTLIER = 3.5
 """Robust z-score beyond which a shape is unlike its species (Iglewicz and Hoaglin's rule)."""
 MIN_PEERS = 5
+"""Independent references that a species needs for that score."""
+MAD_TO_DEVIATION = 1.4826
+"""A normal distribution's standard deviation, in median absolute deviations."""
 
 
 def slip_ratios(predictions: Outcomes, species: int) -> Floats:
@@ -108,9 +111,8 @@ def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
     corpus = study.corpus
     rows = corpus.pictures[~corpus.pictures["is_query"]]
     failed = rows["error"].notna()
-    oddness = _oddness(study, rows[(rows["view"] == View.LEAF) & ~rows.index.isin(mislabelled)]).reindex(
-        rows.index
-    )
+    judged = rows[(rows["view"] == View.LEAF) & ~rows.index.isin(mislabelled)]
+    oddness = _oddness(study, judged).reindex(rows.index)
     signs = {
         "shape unlike its species": oddness > OUTLIER,
         "several leaves": rows["leaves"] > 1,
@@ -118,7 +120,7 @@ def badly_segmented(study: Study, mislabelled: pd.Index) -> Gallery:
     }
     protocol, predictions = study.check
     missed = pd.Series(protocol.known & (predictions.rank > 1), protocol.queries)
-    # A warning is common in sound pictures, so it counts only with another, or with a miss.
+    # A warning is common in sound pictures, so it takes another, or a miss. An odd shape counts twice.
     weight = sum(sign.astype(int) for sign in signs.values()) + signs["shape unlike its species"].astype(int)
     doubtful = failed | (weight + missed >= 2)
     reasons = pd.DataFrame({**signs, "not recognised": missed}).loc[doubtful]
@@ -156,10 +158,9 @@ def _oddness(study: Study, rows: pd.DataFrame) -> "pd.Series[float]":
             distance = np.log(np.maximum(_nearest_shapes(own, descriptors), 1e-3))
             parts.append(pd.Series(distance - np.median(distance), own.index))
     deviations = pd.concat(parts)
-    spread = (
-        deviations.abs().groupby(rows["species_id"]).transform("median").clip(lower=deviations.abs().median())
-    )
-    return deviations / (1.4826 * spread.clip(lower=0.01))
+    sizes = deviations.abs()
+    spread = sizes.groupby(rows["species_id"]).transform("median").clip(lower=sizes.median())
+    return deviations / (MAD_TO_DEVIATION * spread.clip(lower=0.01))
 
 
 def _nearest_shapes(rows: pd.DataFrame, descriptors: Sequence[bytes | None]) -> Floats:

@@ -212,14 +212,11 @@ def _why_no_lda(leaves: Leaves, traits: pd.DataFrame, groups: "pd.Series[str]") 
 
 def _named(groups: "pd.Series[str]") -> tuple[list[str], str]:
     """The groups that get a colour, and a sentence if that is not all of them."""
-    sizes = (
-        groups[groups != UNLABELLED].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    )
+    sizes = groups[groups != UNLABELLED].value_counts().sort_index()
     if len(sizes) <= plots.MAX_GROUPS:
         return sorted(sizes.index), ""
-    return sorted(
-        sizes.index[:CROWD_NAMED]
-    ), f"The {CROWD_NAMED} largest of the {len(sizes):,} groups are shown."
+    largest = sizes.sort_values(ascending=False, kind="stable").index[:CROWD_NAMED]
+    return sorted(largest), f"The {CROWD_NAMED} largest of the {len(sizes):,} groups are shown."
 
 
 def _scatter(title: str, result: Ordination, groups: "pd.Series[str]", most: int) -> Plot:
@@ -235,9 +232,8 @@ def _axes_blocks(
     first = result.loadings.iloc[:, :PCA_AXES]
     # Each axis's heaviest trait, then each axis's second, and so on.
     heaviest = first.abs().rank(ascending=False).min(axis=1).nsmallest(LOADED_TRAITS).index
-    drawn = first.loc[heaviest].iloc[
-        first.loc[heaviest].abs().to_numpy().argmax(axis=1).argsort(kind="stable")
-    ]
+    main_axes = first.loc[heaviest].abs().to_numpy().argmax(axis=1)
+    drawn = first.loc[heaviest[main_axes.argsort(kind="stable")]]
     variance = pd.DataFrame({"share": result.shares, "cumulative": result.shares.cumsum()})
     labels = leaves.names.loc[result.scores.index].assign(group=leaves.groups)
     if predicted is not None:

@@ -152,9 +152,8 @@ def select(
     if numeric and (blank := table[numeric].isna().all(axis=1)).any():
         notes.append(f"Left out, for having no measurements: {_rows(table[blank])}.")
         table = table[~blank]
-    chosen = [_column(table, name, "--traits") for name in traits] or _default_traits(
-        table, numeric, shape, notes
-    )
+    named = [_column(table, name, "--traits") for name in traits]
+    chosen = named or _default_traits(table, numeric, shape, notes)
     if text := [name for name in chosen if name not in numeric]:
         raise InputError(f"--traits: the column '{text[0]}' does not hold measurements.")
     values = table[[name for name in dict.fromkeys(chosen) if name not in dropped]].astype(float)
@@ -259,9 +258,8 @@ def _totals(rows: pd.DataFrame) -> list[pd.Series]:
 
 
 def _varying(values: pd.DataFrame, notes: list[str], *, asked_for: bool) -> pd.DataFrame:
-    same = pd.DataFrame(
-        np.isclose(values, values.median(), rtol=1e-12, atol=0), columns=values.columns
-    ).mean()
+    at_median = np.isclose(values, values.median(), rtol=1e-12, atol=0)
+    same = pd.DataFrame(at_median, columns=values.columns).mean()
     if constant := list(same.index[(same == 1) if asked_for else (same > MAX_CONSTANT)]):
         notes.append(f"Left out, for being the same in all or nearly all leaves: {some(constant)}.")
     return values.drop(columns=constant)

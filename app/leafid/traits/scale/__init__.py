@@ -1,1 +1,1 @@
-"""Where millimetres come from: an option, the marker sheet, or a resolution tag."""
+"""Where millimetres come from: an option, four dots, a ruler, the marker sheet, or a resolution tag."""

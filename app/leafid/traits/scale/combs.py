@@ -60,9 +60,8 @@ class Comb:
         size = 2 * SAMPLES * half_length + 1, 2 * SAMPLES * half_width + 1
         matrix = np.column_stack([self._axes.T / SAMPLES, self.at(np.array([-half_length, -half_width]))])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(self.grey, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE).astype(
-            "f"
-        )
+        strip = cv2.warpAffine(self.grey, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return strip.astype(np.float32)
 
     def at(self, places: NDArray[np.number]) -> Doubles:
         """From pitches along and across, counted from the centre, to pixels of `grey`."""

@@ -30,7 +30,6 @@ _FIRST_ID = 60
 
 @dataclass(frozen=True)
 class SheetDetection:
-    markers: int
     field: Box
     """Where leaves go, in millimetres."""
     to_picture: Doubles | None
@@ -108,7 +107,7 @@ def find(rgb: Rgb) -> SheetDetection | None:
         return None
     on_sheet = np.vstack([layout[marker] for marker, _ in seen])
     in_picture = np.vstack([np.reshape(quad, (4, 2)) for _, quad in seen]).astype(np.float64)
-    return SheetDetection(len(seen), field(size), _homography(on_sheet, in_picture))
+    return SheetDetection(field(size), _homography(on_sheet, in_picture))
 
 
 def _homography(on_sheet: Doubles, in_picture: Doubles) -> Doubles | None:

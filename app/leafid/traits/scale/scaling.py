@@ -105,7 +105,7 @@ def _tagged(view: PageImage, data: bytes, page: int) -> PageImage:
 
 
 def _paper_sized(view: PageImage) -> PageImage:
-    """The paper's frame of 1600 px, but in the picture's own proportions."""
+    """Lakshika and Talagala's frame of 1600 px, but in the picture's own proportions."""
     zoom = PAPER_SIDE / max(view.size)
     mm_per_px = view.mm_per_px and view.mm_per_px * view.pixel / zoom
     return replace(view.resized(view.size[0] * zoom, view.size[1] * zoom), pixel=1, mm_per_px=mm_per_px)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from PIL import ExifTags, Image
 
 from leafid.core.errors import TooLargeError
-from leafid.vision.decode.decoder import opened
+from leafid.vision.decode.files import opened
 
 Tag = ExifTags.Base
 

@@ -17,8 +17,6 @@ from leafid.vision.decode.files import opened
 from leafid.vision.decode.readings import Reading
 from leafid.vision.decode.resize import fitted, join_bands, shrink, shrink_bands
 
-__all__ = ["DecodedImage", "Decoder", "decode", "opened"]
-
 MAX_PIXELS = 260_000_000
 MAX_SIDE_PIXELS = 65_535
 MAX_DECODING_BYTES = 500_000_000

@@ -11,7 +11,7 @@ from leafid.vision.model.embedder import Embedder
 from leafid.vision.model.networks import PATCH
 from leafid.vision.segment.cutouts import Cutout
 
-GRID = 14
+SIDE_PATCHES = 14
 LEAF_BRIGHTNESS = 105
 TOKEN_STEPS = 400  # byte steps for a length of 1
 FORM_STEPS = 32
@@ -26,7 +26,7 @@ def cutout_descriptor(leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, 
     picture, cover = _cut_out(leaf, blade, pose)
     # The model sees the leaf's patches and six of the white ones, which keep it sure of what is backdrop.
     wanted = cover > 0.005
-    wanted[[0, GRID // 2, -1], :: GRID - 1] = True
+    wanted[[0, SIDE_PATCHES // 2, -1], :: SIDE_PATCHES - 1] = True
     tokens = embedder.small.tokens(picture, as_bytes(wanted))
     pooled = np.stack([tokens[:, 0], (cover[wanted] + 1e-6) @ tokens[:, 1:]], axis=1)
     pooled *= TOKEN_STEPS / np.linalg.norm(pooled, axis=-1, keepdims=True)
@@ -36,12 +36,14 @@ def cutout_descriptor(leaf: Cutout, blade: Mask, pose: Pose, histograms: bytes, 
 
 def _cut_out(leaf: Cutout, blade: Mask, pose: Pose) -> tuple[Rgb, Floats]:
     """The posed leaf filling a white square, and its share of each patch."""
-    side = GRID * PATCH
+    side = SIDE_PATCHES * PATCH
     scale = (side - 4) / max(pose.width, pose.length)
     alpha = pose.place(blade * np.uint8(255), scale, (side, side), cv2.BORDER_CONSTANT)
     pixels = _toned(pose.place(leaf.rgb, scale, (side, side)), as_bytes(alpha > 127), leaf.light)
     weight = alpha.astype(np.float32) / 255
-    cover = np.asarray(cv2.resize(weight, (GRID, GRID), interpolation=cv2.INTER_AREA), np.float32)
+    cover = np.asarray(
+        cv2.resize(weight, (SIDE_PATCHES, SIDE_PATCHES), interpolation=cv2.INTER_AREA), np.float32
+    )
     return as_bytes(cv2.blendLinear(pixels, np.full_like(pixels, 255), weight, 1 - weight)), cover
 
 

@@ -1,4 +1,4 @@
-"""The `histograms` descriptor of a leaf, and its variants for the paper's study."""
+"""The `histograms` descriptor of a leaf, and the variants that `leafid evaluate` compares."""
 
 import re
 from collections.abc import Iterable

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from leafid.core.arrays import Bytes, Floats, Mask
 
+MAX_CHANGES = 4
+"""Between 0 and 1 around the ring. A code with more is rare."""
+
 
 class Ring(NamedTuple):
     radius: int
@@ -34,19 +37,19 @@ def _classes(points: int) -> tuple[NDArray[np.int64], NDArray[np.uint16]]:
 
 
 @cache
-def _groups(points: int, max_changes: int) -> NDArray[np.int64]:
+def _groups(points: int) -> NDArray[np.int64]:
     codes = _classes(points)[0]
     changes = np.bitwise_count(codes ^ (codes >> 1 | (codes & 1) << (points - 1))).astype(np.int64)
     rare = 2**points + changes * (points + 1) + np.bitwise_count(codes)
-    return np.unique(np.where(changes <= max_changes, codes, rare), return_inverse=True)[1]
+    return np.unique(np.where(changes <= MAX_CHANGES, codes, rare), return_inverse=True)[1]
 
 
-def compact(histogram: Floats, points: int, *, max_changes: int = 4) -> Floats:
-    """Merge the many rare codes that change more often around the ring, by their changes and set bits.
+def compact(histogram: Floats, points: int) -> Floats:
+    """Merge the many rare codes, by their changes and set bits.
 
     `histogram` has a bin for each rotation-invariant code. For 16 points, 284 of the 4,116 bins remain.
     """
-    return np.bincount(_groups(points, max_changes), histogram).astype(np.float32)
+    return np.bincount(_groups(points), histogram).astype(np.float32)
 
 
 def patterns(grey: Bytes | Floats, mask: Mask, ring: Ring) -> Patterns:

@@ -1,4 +1,4 @@
-"""The paper's segmentation: two clusters of saturation and value, found by expectation-maximisation."""
+"""Two clusters of saturation and value by expectation-maximisation, as in Carranza-Rojas and Mata-Montero."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,7 @@ from leafid.core.arrays import Mask, Rgb
 from leafid.vision.masks import as_bytes, frame_contact, label
 
 BINS = 32
+ROUNDS = 20
 MIN_PART = 0.02  # of the largest part's area
 
 
@@ -20,7 +21,7 @@ def em_mask(rgb: Rgb) -> Mask:
     points = (np.indices((BINS, BINS)).reshape(2, -1).T + 0.5) / BINS
     leafiness = points[:, 0] - points[:, 1]
     leaf = (leafiness > np.average(leafiness, weights=counts)).astype(np.float64)
-    for _ in range(20):
+    for _ in range(ROUNDS):
         odds = _log_density(points, counts * leaf) - _log_density(points, counts * (1 - leaf))
         leaf = 1 / (1 + np.exp(-odds.clip(-30, 30)))
     table = as_bytes(leaf.reshape(BINS, BINS) > 0.5)

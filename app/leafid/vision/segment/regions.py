@@ -141,9 +141,9 @@ def closer(region: Region, rgb: Rgb) -> Region:
         for each in (region.mask, as_bytes(region.cover > 0.5) - region.mask)
     )
     labels, stats = label(as_bytes(cover > 0.5) & ~neighbours)
-    kept = np.bincount(labels[own > 0], minlength=len(stats)) > np.bincount(
-        labels[grown(neighbours, 1) > 0], minlength=len(stats)
-    )
+    on_own = np.bincount(labels[own > 0], minlength=len(stats))
+    on_neighbours = np.bincount(labels[grown(neighbours, 1) > 0], minlength=len(stats))
+    kept = on_own > on_neighbours
     kept[0] = False
     mask = as_bytes(kept[labels])
     return replace(region, maps=maps, mask=mask, cover=cover) if mask.any() else region

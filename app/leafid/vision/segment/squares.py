@@ -72,9 +72,8 @@ def square_of(rgb: Rgb, mask: Mask) -> LeafSquare:
     edge = np.concatenate(outlines(mask))
     x, y, width, height = cv2.boundingRect(edge)
     window = np.s_[y : y + height, x : x + width]
-    square = LeafSquare(
-        window, _onto_diagonal(np.subtract(edge, (x, y), dtype=np.float64)), np.empty(0, np.uint8)
-    )
+    matrix = _onto_diagonal(np.subtract(edge, (x, y), dtype=np.float64))
+    square = LeafSquare(window, matrix, pixels=np.empty(0, np.uint8))
     cover, colours = square.of(mask * np.uint8(255)), square.of(rgb)
     gain = min(BRIGHTNESS / max(np.mean(cv2.mean(colours, cover)[:3]), 1), MAX_GAIN)
     colours = as_bytes(cv2.multiply(colours, cv2.merge([cover] * 3), scale=gain / 255))
@@ -89,7 +88,17 @@ def _onto_diagonal(edge: NDArray[np.float64]) -> NDArray[np.float64]:
     along *= np.copysign(1, np.sum((centred @ along) ** 3))
     across = along[::-1] * (-1, 1)
     turn = np.array([along - across, along + across]) / np.sqrt(2)
-    turned = turn @ edge.T
+    return fit_into_square(edge, turn, side=SQUARE_SIDE, margin=SQUARE_MARGIN, point_size=1)
+
+
+def fit_into_square(
+    points: NDArray[np.float64], turn: NDArray[np.float64], *, side: int, margin: int, point_size: int = 0
+) -> NDArray[np.float64]:
+    """The 2 × 3 matrix that turns n × 2 points by the 2 × 2 `turn`, and then centres them in a square.
+
+    They fill it but for the margin. `point_size` is 1 where each stands for a whole pixel.
+    """
+    turned = turn @ points.T
     low, high = turned.min(axis=1), turned.max(axis=1)
-    zoom = (SQUARE_SIDE - 2 * SQUARE_MARGIN) / (max(high - low) + 1)
-    return np.column_stack([zoom * turn, (SQUARE_SIDE - 1 - zoom * (low + high)) / 2])
+    zoom = (side - 2 * margin) / max(max(high - low) + point_size, 1)
+    return np.column_stack([zoom * turn, (side - 1 - zoom * (low + high)) / 2])
