@@ -32,17 +32,13 @@ def changed(picture: Example, how: str) -> Example:
         angle = zlib.crc32(picture.path.name.encode()) % 360
         image = image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=image.getpixel((2, 2)))
     with suppress(NoLeafError):
-        return replace(
-            picture,
-            histograms=describe(jpeg(np.asarray(image), 95), [Method.HISTOGRAMS]).descriptors[
-                Method.HISTOGRAMS
-            ],
-        )
+        described = describe(jpeg(np.asarray(image), 95), [Method.HISTOGRAMS])
+        return replace(picture, histograms=described.descriptors[Method.HISTOGRAMS])
     return replace(picture, histograms=b"")
 
 
 def overlaps(picture: Example, probes: Sequence[Mapping[str, Floats]]) -> list[float]:
-    """IoU with the set's own mask: with the model, without it, and by the paper's EM."""
+    """IoU with the set's own mask: with the model, without it, and by EM alone."""
     truth = decode(picture.mask_path.read_bytes()).rgb[..., 0] > 127
     found = []
     for way in ({"embedder": embedder_with(probes[picture.group])}, {}, {"paper_em": True}):
@@ -62,4 +58,4 @@ def mask_table(pictures: Sequence[Example], scenes: Sequence[Masked], runner: St
         (each, np.sum(sources == each), *(f"{iou:.3f}" for iou in found[sources == each].mean(axis=0)))
         for each in np.unique(sources)
     ]
-    return table(("Mean IoU", "Masks", "`combined`", "`histograms`", "The paper's EM"), *rows)
+    return table(("Mean IoU", "Masks", "`combined`", "`histograms`", "EM alone"), *rows)

@@ -38,9 +38,8 @@ def rephotographed(leaf: Cutout, random: np.random.Generator) -> bytes:
 
     own = np.array(cv2.mean(leaf.rgb, leaf.mask)[:3], np.float32) / 255 + 0.01
     green = np.array([random.uniform(0.55, 1.05), 1, random.uniform(0.25, 0.85)])
-    colour = (own / own[1] if np.ptp(own) > 0.03 and random.random() < 0.4 else green) * random.uniform(
-        0.13, 0.58
-    )
+    hue = own / own[1] if np.ptp(own) > 0.03 and random.random() < 0.4 else green
+    colour = hue * random.uniform(0.13, 0.58)
     pixels = colour * np.maximum(1 + (pixels / own - 1) * random.uniform(0.35, 1.15), 0).clip(0, 1.6)
     paper = np.full(size, random.uniform(0.8, 1), np.float32)
     if snapshot:

@@ -195,14 +195,9 @@ def pasted_scene(number: int, pictures: Sequence[Example]) -> Masked:
                 scene = Scene(own[place].path.read_bytes())
                 leaf = scene.leaf()
                 large = (leaf.box[2] - leaf.box[0]) * scene.photo.size[0] > 100
-                leaves += (
-                    [leaf]
-                    if large
-                    and leaf.mask.mean() > 0.2
-                    and not leaf.touches_frame
-                    and np.ptp(leaf.rgb.mean(axis=(0, 1))) > 3
-                    else []
-                )
+                coloured = np.ptp(leaf.rgb.mean(axis=(0, 1))) > 3
+                if large and coloured and leaf.mask.mean() > 0.2 and not leaf.touches_frame:
+                    leaves.append(leaf)
     rgb, mask = pasted(leaves, ground, random)
     return Masked(rgb, mask, patch_tokens(rgb, _model()), number % GROUPS)
 

@@ -34,6 +34,7 @@ def searches(datasets: Datasets, method: Method, fold: Fold, projection: Project
     libraries = [_leaf_library(datasets, fold, random) for _ in range(LEAF_LIBRARIES)]
     if method is Method.COMBINED and not fold.source:
         libraries += [_foliage_library(datasets, fold, random) for _ in range(FOLIAGE_LIBRARIES)]
+    # With this in the place of each calibration, a search answers with its evidence.
     uncalibrated = dict.fromkeys(Basis, SimpleNamespace(rank=lambda evidence, k: evidence))
     found = []
     for references, queries in libraries:
@@ -41,11 +42,10 @@ def searches(datasets: Datasets, method: Method, fold: Fold, projection: Project
         known = {each.species for each in references if getattr(each, method)}
         for photos in queries:
             query = datasets.query(method, photos)
-            if (
-                len(index)
-                and query.descriptors
-                and len((evidence := index.search(query.descriptors, k=1)).counts)
-            ):
+            if not (len(index) and query.descriptors):
+                continue
+            evidence = index.search(query.descriptors, k=1)
+            if len(evidence.species_ids):
                 places = [*np.flatnonzero(evidence.species_ids == query.species), WEIGHED]
                 place = int(places[0]) if photos[0].species in known else -1
                 found.append(SimulatedSearch(evidence, place, photos[0].group, source_of(photos[0].source)))

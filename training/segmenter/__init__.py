@@ -1,1 +1,1 @@
-"""Learning the two networks of `leafid.vision.segment` from composed scenes."""
+"""Learning the three networks of `leafid.vision.segment` from composed scenes."""

@@ -293,7 +293,7 @@ def _crowded(supply: Supply, random: Generator, zoom: float) -> Composite:
     return scene
 
 
-def _calibration(supply: Supply, random: Generator, zoom: float) -> Composite:
+def _cut_pieces(random: Generator, zoom: float) -> Composite:
     """Cut pieces, or green shapes of known size, in rows. One in another colour is a scale."""
     colour = paper_colour(random) if random.random() < 0.75 else hsv(random, (185, 235), (0.4, 1), (0.6, 1))
     scene, across = _empty(flat((SIDE, SIDE), colour)), random.integers(1, 6)
@@ -362,7 +362,7 @@ def compose(supply: Supply, random: Generator) -> Bytes:
     elif kind < 0.7:
         scene = _crowded(supply, random, min(zoom, 2))
     elif kind < 0.78:
-        scene = _calibration(supply, random, min(zoom, 2))
+        scene = _cut_pieces(random, min(zoom, 2))
     else:
         scene = _on_backdrop(supply, random, zoom, light)
     if kind < 0.32 and random.random() < 0.25:

@@ -16,7 +16,7 @@ def segment(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the masks")],
     method: MethodOption = None,
     paper_em: Annotated[
-        bool, Option("--paper-em", help="Only the paper's EM on saturation and value")
+        bool, Option("--paper-em", help="Cluster colours as Carranza-Rojas and Mata-Montero did")
     ] = False,
 ) -> None:
     """Write each photo's leaf mask.

@@ -73,14 +73,12 @@ def measure(
     workers = load_settings(workers=workers).workers
     sources, path, masks = listed(images), path_of(images), path_of(mask)
     if is_one(images) and not any(each and each.is_dir() for each in (path, masks)):
-        data, own_mask = file_bytes(sources[0]), None if mask is None else file_bytes(mask)
-        name = path.name if path else ""
-        options = (
-            read_scales(Path(scales), [MeasureJob(path or data, name)], options)[name] if scales else options
-        )
-        return frame_of_files(
-            [(name, measure_upload(data, options, own_mask, max_pages=None))], outlines=outlines
-        )
+        data, name = file_bytes(sources[0]), path.name if path else ""
+        own_mask = None if mask is None else file_bytes(mask)
+        if scales:
+            options = read_scales(Path(scales), [MeasureJob(path or data, name)], options)[name]
+        pages = measure_upload(data, options, own_mask, max_pages=None)
+        return frame_of_files([(name, pages)], outlines=outlines)
 
     paths = [each for each in map(path_of, sources) if each]
     if paths and len(paths) == len(sources) and (mask is None or masks):

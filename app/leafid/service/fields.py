@@ -7,15 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from leafid.core.boxes import parse_box
 from leafid.core.errors import InputError
-from leafid.core.records import (
-    MAX_TEXT,
-    Capture,
-    Details,
-    GbifKey,
-    Side,
-    Taxon,
-    position,
-)
+from leafid.core.records import MAX_TEXT, Capture, Details, GbifKey, Side, Taxon, position
 from leafid.core.types import Method
 from leafid.names.scientific import parse_name
 from leafid.service.identify.limits import Limit

@@ -116,6 +116,10 @@ class Service:
 
         return await self._store(work, STORE_SECONDS)
 
+    async def refresh(self) -> None:
+        """Returns once this server's answers show all that has been committed."""
+        await self._store(self.mirror.refresh, STORE_SECONDS)
+
     async def find_key(self, secret: str) -> Key | None:
         """Asks the store, so that revoking counts at once, and memory only while the store is away."""
         sha256 = digest(secret)

@@ -17,7 +17,8 @@ from leafid.core.settings import Settings
 FILE_NAME = "library.sqlite3"
 LOCK_WAIT_SECONDS = 60
 ERASE_WAIT_SECONDS = 2
-POSTGRES_DISK_FULL = "53100"
+DISK_FULL_CODES = ("53100", sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+"""The first is that of Postgres."""
 # Notice a lost Postgres within seconds. The URL's own parameters win.
 POSTGRES_PARAMETERS = {
     "connect_timeout": "3",
@@ -142,9 +143,8 @@ def store_errors() -> Iterator[None]:
         raise
     except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
         cause = getattr(error, "orig", error)
-        if getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL or getattr(
-            cause, "sqlite_errorcode", None
-        ) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE):
+        code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", None)
+        if code in DISK_FULL_CODES:
             raise StorageFullError(
                 "The database's disk is full or cannot be written. Nothing was changed. "
                 "Free some space and try again."

@@ -158,9 +158,9 @@ def _stamp(connection: Connection, reference_ids: Collection[int]) -> Sequence[i
 
 
 def _save_one(connection: Connection, reference_id: int, version: str, result: Derived | Failure) -> None:
-    values: dict[str, Any] = {"leased_until": None, "problem": None}
+    values: dict[str, Any]
     if isinstance(result, Derived):
-        values["data"] = result.descriptors[version]
+        values = {"leased_until": None, "problem": None, "data": result.descriptors[version]}
     else:  # a lease that is left on it keeps others away until the next try
         values = {"leased_until": result.retry_at, "problem": result.problem}
     row = upsert(connection, descriptors).values(reference_id=reference_id, version=version, **values)

@@ -121,9 +121,10 @@ def edit(database: Database, species_id: int, changes: dict[str, Any]) -> Specie
         add_names(connection, species_id, wanted)
         values = columns(taxon)
         for field in SPECIES_TEXTS:
-            if not (text := values.pop(field)) and not getattr(old, field):
-                continue
-            values[field] = text or CLEARED
+            if values[field] or getattr(old, field):
+                values[field] = values[field] or CLEARED
+            else:  # it stays as it is, whether cleared or never given
+                del values[field]
         change(connection, species_id, revision, **values)
         return get(connection, species_id)
 

@@ -28,7 +28,7 @@ state = Table(
     Column("garden_name", Text),
     Column("garden_tagline", Text),
 )
-"""One row. Every write raises `revision`, and stamps the species and references that it changes with it."""
+"""One row. A write that servers must follow raises `revision`, and stamps the changed rows with it."""
 
 revisions = Table(
     "revisions",

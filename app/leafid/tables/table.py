@@ -11,6 +11,8 @@ from leafid.tables.writing import FORMULA
 HEADER_SEARCH_ROWS = 50
 Row = tuple[int, list[str]]
 """The number of the line or spreadsheet row, from 1, and its cells."""
+Reading = tuple[str, list[Row], Iterator[Row]]
+"""One way to read a file: its separator, its first rows, and all its rows."""
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "–", "—"})
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
@@ -163,7 +165,3 @@ def _written_degrees(text: str, hemispheres: str) -> float:
         return math.nan
     sign = -1 if match[2] or hemispheres[1] in (match[1], match[6]) else 1
     return sign * (degrees + minutes / 60 + seconds / 3600)
-
-
-# One way to read the file: its separator, its first rows, and all its rows.
-Reading = tuple[str, list[Row], Iterator[Row]]

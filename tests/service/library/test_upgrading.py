@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
+import leafid
 from leafid.core.descriptors import VERSIONS
 from leafid.core.errors import OutOfMemoryError
 from leafid.core.types import Method
@@ -14,6 +15,7 @@ from leafid.service.library import redescribe
 from leafid.service.library.mirror import Mirror
 from leafid.service.workers.pool import Pool
 from leafid.store import descriptors, references, tables
+from tests.faults.checks import count
 from tests.harness import add, eventually, fill, identify, leaf
 
 RELEASED = Path(__file__).parents[2] / "store" / "released" / "backup-0001.sqlite3"
@@ -45,6 +47,17 @@ def test_picked_leaves_are_answered_while_foliage_waits(sqlite_store, test_data)
         connection.execute(update(tables.descriptors).where(held).values(leased_until=0))
     eventually(lambda: server.client.get("/readyz").json()["upgrading"] == 0)
     assert len(identify(server.client, foliage).json()["results"]) == 2
+
+
+def test_python_prepares_the_library_once_foliage_is_asked_about(sqlite_store, test_data):
+    (folder := sqlite_store.folder / "data").mkdir()
+    shutil.copy(RELEASED, folder / "library.sqlite3")
+    database, is_new = sqlite_store.open(), tables.descriptors.c.version == VERSIONS[Method.COMBINED]
+    foliage = next((test_data / "data" / "trees-outdoors" / "Salix viminalis").iterdir())
+    with leafid.Library(folder, method="combined") as library:
+        assert library.identify(leaf("Drawn star", 7)).results[0].species == "Acer rubrum"
+        assert count(database, tables.descriptors, is_new) == 0
+        assert len(library.identify(foliage).results) == 2
 
 
 @pytest.mark.parametrize("method", ["histograms", "combined"])

@@ -38,10 +38,8 @@ class PublicLists:
         if start["status"] == 200:
             body = b"".join(part["body"] for part in parts)
             tag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
-            headers = {
-                "ETag": f"W/{tag}",
-                "Cache-Control": self._cache_control,
-            }  # weak: alike when compressed
+            # A weak tag, since it is the same when the body is compressed.
+            headers = {"ETag": f"W/{tag}", "Cache-Control": self._cache_control}
             if tag in Headers(scope=scope).get("if-none-match", ""):
                 return await Response(status_code=304, headers=headers)(scope, receive, send)
             MutableHeaders(scope=start).update(headers)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from leafid.core.errors import InputError
 from leafid.core.outputs import whole_file
 from leafid.core.progress import Advance, Progress
-from leafid.core.records import Garden, Reference, Species, State, Visibility, texts_of
+from leafid.core.records import Garden, Reference, Species, Visibility, texts_of
 from leafid.core.settings import Settings
 from leafid.service.intake.columns import PICTURE_COLUMNS, TAXON_COLUMNS, join_list
 from leafid.service.intake.files import is_litter, picture_suffix
@@ -27,13 +27,7 @@ _DEVICE = re.compile(r"(?:CON|PRN|AUX|NUL|(?:COM|LPT)[0-9¹²³]) *(?:\..*)?", r
 """Names that Windows keeps for devices, with any suffix."""
 
 
-def export_library(
-    settings: Settings,
-    target: Path,
-    *,
-    replace: bool,
-    progress: Progress,
-) -> tuple[int, int]:
+def export_library(settings: Settings, target: Path, *, replace: bool, progress: Progress) -> tuple[int, int]:
     """Write one moment of the library, a picture at a time, and return the numbers of pictures and species.
 
     The file appears only when it is complete, and only its owner can read it: it holds positions.
@@ -43,7 +37,7 @@ def export_library(
     if target.exists() and not replace:
         raise InputError(f"{target} exists. Choose another name, or replace it with --force.")
     with open_database(settings, write=False) as database, database.read() as connection:
-        _, total = references.page(connection, state=State.ACTIVE, after=0, limit=0)
+        total = references.count_active(connection)
         known = {one.id: one for one in species.list_species(connection)}
         with (
             whole_file(target, private=True) as draft,

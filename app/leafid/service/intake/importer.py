@@ -65,7 +65,7 @@ def import_listing(
                     for (picture, _), placed in zip(batch, placements, strict=True):
                         report.record(picture, placed)
             if settings.method is Method.COMBINED:
-                sum(keep_projections(database))
+                list(keep_projections(database))  # all batches, without a pause
         # A manifest may say more about a species than the import that brought its pictures did.
         if taxa := [*report.present, *filing.bare_taxa]:
             species.add_taxa(database, taxa)

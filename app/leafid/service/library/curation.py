@@ -72,7 +72,7 @@ async def add_reference(
         new = await prepare(service, data, sha256, taxon, details)
         (placed,) = await service.write(adding.add, [new], revive=revive)
     else:
-        await service.write(lambda database: None)  # another server may have added it a moment ago
+        await service.refresh()  # another server may have added it a moment ago
     if placed.outcome in (Outcome.CONFLICT, Outcome.SHORTENED):
         raise adding.conflict(placed)
     if placed.outcome is Outcome.DELETED:
@@ -97,6 +97,6 @@ async def examples(service: Service, first: dict[int, int], *, each: int) -> dic
 async def problems(service: Service, listed: list[Reference]) -> dict[int, str]:
     """Why some of these references cannot be searched with today's pipeline."""
     failed = service.mirror.contents.failed.values()
-    ids = [one.id for one in listed if any(one.id in ids for ids in failed)]
+    ids = [one.id for one in listed if any(one.id in of_method for of_method in failed)]
     versions = [VERSIONS[method] for method in service.settings.methods]
     return await service.read(descriptors.problems, ids, versions) if ids else {}

@@ -1,8 +1,6 @@
 """Managing the keys of a library that this process does not serve."""
 
-from leafid.core.errors import (
-    EmptyLibraryError,
-)
+from leafid.core.errors import EmptyLibraryError
 from leafid.core.roles import Role
 from leafid.core.settings import Settings
 from leafid.service import access

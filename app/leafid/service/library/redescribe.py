@@ -21,6 +21,7 @@ from leafid.vision.pipeline import Description
 
 BATCH_PER_WORKER = 8
 CANDIDATES = 2000
+"""The waiting references among which a batch is leased."""
 # A lease that runs out early only means that a batch is computed twice.
 LEASE_SECONDS = 10
 LEASE_POLL_SECONDS = 0.25
@@ -79,15 +80,13 @@ def _lease(mirror: Mirror, pool: Pool, waiting: Iterable[int], version: str) -> 
 
 def _describe_and_save(mirror: Mirror, pool: Pool, reference_ids: list[int], method: Method) -> None:
     contents = mirror.contents
-    methods = [
-        each
-        for each in mirror.methods
-        if each is method
-        or any(
-            not waiting[each].isdisjoint(reference_ids)
-            for waiting in (contents.undescribed, contents.interim)
+
+    def is_lacking(other: Method) -> bool:
+        return any(
+            waiting[other] & set(reference_ids) for waiting in (contents.undescribed, contents.interim)
         )
-    ]
+
+    methods = [each for each in mirror.methods if each is method or is_lacking(each)]
     outcomes = _describe(mirror, pool, reference_ids, methods)
     if Method.COMBINED in mirror.methods and Method.COMBINED not in methods:  # the model may find the leaf
         lost = [one for one, found in outcomes.items() if isinstance(found, NoLeafError)]

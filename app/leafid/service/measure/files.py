@@ -52,11 +52,9 @@ def plan(paths: Sequence[Path], masks: Path | None = None) -> list[MeasureJob]:
     if masks.is_file():
         if len(photos) > 1:
             raise InputError("One mask fits one photo. For several photos, give a folder of masks.")
-        return [MeasureJob(photos[0], names[0], None, masks)]
-    jobs = [
-        MeasureJob(*job)
-        for job in zip(photos, names, [masks] * len(names), _masks(photos, names, masks), strict=True)
-    ]
+        return [MeasureJob(photos[0], names[0], first_mask=masks)]
+    found = zip(photos, names, _masks(photos, names, masks), strict=True)
+    jobs = [MeasureJob(photo, name, masks, mask) for photo, name, mask in found]
     if not any(job.first_mask for job in jobs) and not any(masks.rglob(f"*.page*{MASK_SUFFIX}")):
         example = PurePosixPath(names[0])
         raise InputError(

@@ -77,14 +77,6 @@ def outline_rows(name: str, pages: Pages) -> Iterator[list[object]]:
     for number, page in enumerate(pages, 1):
         if isinstance(page, Page):
             for leaf in page.leaves:
+                outline_id = f"{name}#{number}.{leaf.number}"
                 for point, (x, y) in enumerate(leaf.outline or (), 1):
-                    yield [
-                        f"{name}#{number}.{leaf.number}",
-                        name,
-                        number,
-                        leaf.number,
-                        page.unit,
-                        point,
-                        x,
-                        y,
-                    ]
+                    yield [outline_id, name, number, leaf.number, page.unit, point, x, y]

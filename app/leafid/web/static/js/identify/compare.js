@@ -49,6 +49,6 @@ export function compare(photo, seen, result, caution) {
   const isFirst = ({ url }) => url.split("?")[0] === result.reference.url.split("?")[0];
   const addOthers = ({ references }) =>
     strip.append(...references.filter((one) => !isFirst(one)).map(picture));
-  // One will do.
+  // If the others do not load, the first one will do.
   getOrSeen(`species/${result.species_id}/references?limit=${MOST_PICTURES}`).then(addOthers, () => {});
 }

@@ -1,4 +1,4 @@
-// An answer's species with their chances, and how it came about.
+// An answer's species with their scores, and how it came about.
 
 import { alsoKnown, latin, mounted } from "../core/catalogue.js";
 import { button, h, icon } from "../core/dom.js";
@@ -7,7 +7,7 @@ import { duration, percent } from "../core/format.js";
 const LOCATIONS = { nearby: "Recorded nearby", elsewhere: "Not recorded nearby" };
 const LOOKS = { shape: "shape", texture: "texture", combined: "overall look" };
 
-function whereabouts(result) {
+function occurrenceNote(result) {
   const words = LOCATIONS[result.location?.records];
   if (!words) return null;
   const moved = percent(result.visual_score) !== percent(result.score);
@@ -19,7 +19,7 @@ function whereabouts(result) {
   );
 }
 
-function chance(name, score, detail) {
+function scoreLines(name, score, detail) {
   const bar = h("span");
   bar.style.width = `${100 * score}%`;
   return [
@@ -39,16 +39,16 @@ function candidate(result, oncompare) {
     h(
       "a.about",
       { href: `#/species/${result.species_id}` },
-      chance(latin(result.species), result.score, alsoKnown(result)),
-      whereabouts(result),
+      scoreLines(latin(result.species), result.score, alsoKnown(result)),
+      occurrenceNote(result),
     ),
   );
 }
 
-/** "None of these" takes its place among the species, by its chance. */
+/** "None of these" takes its place among the species, by its score. */
 export function ranking({ results, unknown, verdict }, oncompare) {
   const rows = results.map((result) => candidate(result, oncompare));
-  const about = h("span.about", {}, chance("None of these", unknown, "A species that this library lacks"));
+  const about = h("span.about", {}, scoreLines("None of these", unknown, "A species that this library lacks"));
   const none = h("li.candidate.none", {}, h("span.mount", {}, icon("question")), about);
   if (verdict !== "match") rows.splice(results.filter(({ score }) => score > unknown).length, 0, none);
   return h("ol.ranking.card", { "aria-label": "Ranking" }, rows);
