@@ -48,7 +48,8 @@ function candidate(result, oncompare) {
 /** "None of these" takes its place among the species, by its score. */
 export function ranking({ results, unknown, verdict }, oncompare) {
   const rows = results.map((result) => candidate(result, oncompare));
-  const about = h("span.about", {}, scoreLines("None of these", unknown, "A species that this library lacks"));
+  const lines = scoreLines("None of these", unknown, "A species that this library lacks");
+  const about = h("span.about", {}, lines);
   const none = h("li.candidate.none", {}, h("span.mount", {}, icon("question")), about);
   if (verdict !== "match") rows.splice(results.filter(({ score }) => score > unknown).length, 0, none);
   return h("ol.ranking.card", { "aria-label": "Ranking" }, rows);
