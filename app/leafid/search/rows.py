@@ -58,22 +58,24 @@ class Rows:
         return sorted(self._row_of[each] for each in self._row_of.keys() & set(reference_ids))
 
     def add(self, reference_ids: Sequence[int], slots: Slots, data: Bytes) -> None:
-        """The ids are distinct. A known one's old row goes once its new row can be seen."""
+        """The ids are distinct. Of a known one, every view has either the old row or the new."""
         if len(self.view.slots) + len(data) > len(self._space.slots):
             self._make_room(len(data), data.shape[1])
         start, space = len(self.view.slots), self._space
         stop = start + len(data)
-        space.data[start:stop], space.reference_ids[start:stop], space.slots[start:stop] = (
-            data,
-            reference_ids,
-            slots,
-        )
+        space.data[start:stop] = data
+        space.reference_ids[start:stop] = reference_ids
+        space.slots[start:stop] = slots
+        if replaced := self.rows_of(reference_ids):
+            # In a copy, since a search under way lacks the new rows and must not lose the old ones.
+            marked = np.empty_like(space.slots)
+            marked[:stop] = space.slots[:stop]
+            marked[replaced] = GONE
+            self._space = space = replace(space, slots=marked)
         species_ids = self.view.species_ids
         if len(species_ids) < len(self._slot_of):
             species_ids = np.fromiter(self._slot_of, np.int64)
-        replaced = self.rows_of(reference_ids)
         self.view = _first_rows(space, stop, species_ids)
-        space.slots[replaced] = GONE
         self._row_of.update(zip(reference_ids, range(start, stop), strict=True))
 
     def remove(self, reference_ids: Iterable[int]) -> None:
@@ -104,19 +106,6 @@ class Rows:
 def _first_rows(space: Snapshot, count: int, species_ids: Ints) -> Snapshot:
     return Snapshot(
         space.data[:count], space.reference_ids[:count], space.slots[:count], species_ids, space.moves
-    )
-
-
-def split_empty(
-    reference_ids: Sequence[int], species_ids: Sequence[int], descriptors: Sequence[bytes]
-) -> tuple[list[int], tuple[list[int], list[int], list[bytes]]]:
-    """The references whose descriptor is empty, and the same three lists for the others."""
-    empty = [each for each, data in zip(reference_ids, descriptors, strict=True) if not data]
-    kept = [at for at, data in enumerate(descriptors) if data]
-    return empty, (
-        [reference_ids[at] for at in kept],
-        [species_ids[at] for at in kept],
-        [descriptors[at] for at in kept],
     )
 
 
