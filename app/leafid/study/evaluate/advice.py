@@ -118,7 +118,7 @@ def _relabelling(table: ReportTable) -> list[Step]:
     examples = [
         f"{row.file} (labelled {row.labelled}, looks like {row.looks_like})" for row in rows.itertuples()
     ]
-    detail = f"Probably under the wrong name: {some(examples, NAMED)}."
+    detail = f"Probably under the wrong name, or badly cut out: {some(examples, NAMED)}."
     return [Step(f"Check the label of {count(len(rows), 'picture')}", detail, table.name)]
 
 
