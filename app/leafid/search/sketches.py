@@ -32,7 +32,7 @@ SKETCHES_AHEAD = 32
 
 
 @dataclass(frozen=True)
-class _Part:
+class _SortedPart:
     """Sketches in the order of their species, so that a scan can pass over those of most species."""
 
     codes: Codes
@@ -43,7 +43,7 @@ class _Part:
     """Where each run starts, and where the last one ends."""
 
     @classmethod
-    def ordered(cls, codes: Codes, rows: NDArray[np.int32], slots: Slots) -> "_Part":
+    def ordered(cls, codes: Codes, rows: NDArray[np.int32], slots: Slots) -> "_SortedPart":
         """Of the rows that are not gone. `slots` are the whole table's."""
         own = slots[rows]
         order = np.argsort(own, kind="stable")[np.count_nonzero(own == GONE) :]
@@ -62,7 +62,7 @@ class Sketches:
     moves: int
     """As in the snapshot."""
     count: int = 0
-    parts: tuple[_Part, ...] = ()
+    parts: tuple[_SortedPart, ...] = ()
 
     @classmethod
     def fitted(cls, snapshot: Snapshot, vectors: Integers, means: Means) -> "Sketches":
@@ -87,7 +87,7 @@ class Sketches:
             merged = parts.pop()
             codes.insert(0, merged.codes)
             rows.insert(0, merged.rows)
-        last = _Part.ordered(np.concatenate(codes), np.concatenate(rows), snapshot.slots)
+        last = _SortedPart.ordered(np.concatenate(codes), np.concatenate(rows), snapshot.slots)
         return replace(self, count=len(vectors), parts=(*parts, last))
 
     def beside(self, direction: Floats) -> Floats:

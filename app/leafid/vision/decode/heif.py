@@ -21,7 +21,7 @@ _VERSION_AND_FLAGS_BYTES = 4
 
 
 @dataclass(frozen=True)
-class Tile:
+class CodedTile:
     configuration: bytes
     """HEVC's parameter sets."""
     extents: list[memoryview]
@@ -29,7 +29,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class Layout:
-    rows: list[list[Tile]]
+    rows: list[list[CodedTile]]
     tile_size: tuple[int, int]
     crop: tuple[int, int, int, int]
     """Left, top, width and height of the picture within the tiles."""
@@ -70,7 +70,7 @@ def layout_of(data: bytes) -> Layout | None:
         items, columns = [main], 1
     if any(kinds[item] != b"hvc1" for item in items):
         return None
-    tiles = [Tile(bytes(dict(properties[item])[b"hvcC"]), extents[item]) for item in items]
+    tiles = [CodedTile(bytes(dict(properties[item])[b"hvcC"]), extents[item]) for item in items]
     rows = [tiles[start : start + columns] for start in range(0, len(tiles), columns)]
     tile_size, geometry = _size(properties[items[0]]), _geometry(properties[main])
     needed = np.ceil(np.divide(_size(properties[main]), tile_size))

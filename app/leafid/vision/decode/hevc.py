@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from leafid.core.arrays import Rgb
-from leafid.vision.decode.heif import Layout, Tile
+from leafid.vision.decode.heif import Layout, CodedTile
 
 PADDING = 128
 """Pixels: how much larger than it is declared a tile may be coded."""
@@ -34,7 +34,7 @@ class _TileDecoder:
         self._reformatter = VideoReformatter()
         self._codec = self._opened(layout.rows[0][0])
 
-    def rgb(self, tile: Tile) -> Rgb:
+    def rgb(self, tile: CodedTile) -> Rgb:
         if self._codec.extradata != tile.configuration:
             self._codec = self._opened(tile)
         frames = self._codec.decode(av.Packet(b"".join(tile.extents))) + self._codec.decode(None)
@@ -49,7 +49,7 @@ class _TileDecoder:
         rgb = self._reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
         return np.asarray(rgb[:height, :width], np.uint8)
 
-    def _opened(self, tile: Tile) -> av.VideoCodecContext:
+    def _opened(self, tile: CodedTile) -> av.VideoCodecContext:
         codec = av.CodecContext.create("hevc", "r")
         codec.extradata = tile.configuration
         codec.thread_count = 1
