@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from leafid.core.arrays import Rgb
-from leafid.vision.decode.heif import Layout, CodedTile
+from leafid.vision.decode.heif import CodedTile, Layout
 
 PADDING = 128
 """Pixels: how much larger than it is declared a tile may be coded."""
