@@ -49,7 +49,7 @@ def test_the_first_word_of_a_common_name_is_no_genus(http):
         ({"family": "Aceraceae", "genus": "Fagus"}, {"Acer rubrum var. trilobum", "Fagus sylvatica"}),
         ({"species": ""}, set(LIBRARY)),
     ],
-    ids=str,
+    ids=lambda value: str(value if isinstance(value, dict) else sorted(value)),
 )
 def test_a_request_can_be_limited(http, method, limit, expected):
     answer = identify(http, leaf(STAR, 50), k=9, method=method, **limit).json()
