@@ -16,7 +16,7 @@ run: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev $(WEB_COMPONENT)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
