@@ -1,4 +1,4 @@
-"""The same work through HTTP, the commands and Python, on one core: the mean time for a picture."""
+"""The same work through HTTP, the commands and Python, on one core."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -18,8 +19,6 @@ from benchmarks.speed.latency import ANSWERED
 from leafid.core.errors import NoLeafError
 
 PHOTOS = 16
-FIRST = 2
-"""Pictures that do not count, since a command starts its workers for them."""
 
 
 def interfaces(bench: Bench) -> Iterator[Row]:
@@ -39,24 +38,25 @@ def interfaces(bench: Bench) -> Iterator[Row]:
 
         def by_command(verb: str, paths: list[Path]) -> float:
             out = [] if verb == "identify" else ["--out", next(outputs)]
-            return 1000 * run_command(bench.library, bench.one_core, verb, *paths, *out)
+            return run_command(bench.library, bench.one_core, verb, *paths, *out)
 
         for size, photos in (("1280 px", bench.small), ("12 MP", bench.large)):
             paths = bench.written(size, photos[:PHOTOS])
             for verb, call in calls.items():
-                one, two, whole = (by_command(verb, paths[:end]) for end in (1, FIRST, None))
-                cells = [] if verb == "segment" else [f"HTTP {ms(mean_ms(partial(by_http, verb), paths))}"]
+                one, whole = by_command(verb, paths[:1]), by_command(verb, paths)
+                cells = [] if verb == "segment" else [f"HTTP {ms(median_ms(partial(by_http, verb), paths))}"]
                 cells += [
-                    f"Python {ms(mean_ms(call, paths))}",
-                    f"command {ms((whole - two) / (len(paths) - FIRST))}, and {one / 1000:.1f} s for one",
+                    f"Python {ms(median_ms(call, paths))}",
+                    f"command {one:.1f} s for one and {whole:.1f} s for {len(paths)}",
                 ]
                 yield Row(f"`{verb}`, {size}", "; ".join(cells))
 
 
-def mean_ms(work: Callable[[Path], object], paths: list[Path]) -> float:
+def median_ms(work: Callable[[Path], object], paths: list[Path]) -> float:
     times = []
     for path in paths:
+        start = time.perf_counter()
         with suppress(NoLeafError):
             work(path)
-        times.append(time.perf_counter())
-    return 1000 * (times[-1] - times[FIRST - 1]) / (len(paths) - FIRST)
+        times.append(1000 * (time.perf_counter() - start))
+    return median(times)

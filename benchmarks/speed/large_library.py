@@ -69,7 +69,8 @@ def large_server(bench: Bench) -> Iterator[Row]:
         ):
             yield Row(f"{case}: listing {what}", ms(median(clients[1].ask(path).ms for _ in range(7))))
         added = json.loads(clients[1].ask(f"/admin/references?after={MANY}").body)["references"]
-        times = [clients[1].ask(f"/references/{one['id']}/picture").ms for one in added]
+        pictures = (clients[1].ask(f"/references/{one['id']}/picture", accept=(200, 404)) for one in added)
+        times = [reply.ms for reply in pictures if reply.status == 200]  # one in doubt is withheld
         yield Row(f"{case}: a thumbnail", ms(median(times)))
     with open_database(many, write=True) as database:
         times = []
@@ -91,7 +92,7 @@ def starts(bench: Bench, few: Settings, many: Settings, case: str) -> Iterator[R
     unprojected = ready_s(many)
     for settings in (few, many):
         with open_database(settings, write=True) as database:
-            sum(keep_projections(database))
+            list(keep_projections(database))
     at_few, at_many = map(median, zip(*((ready_s(few), ready_s(many)) for _ in range(STARTS)), strict=True))
     yield Row(
         f"{case}: server ready", f"{at_many / at_few:.2f}×: {at_many:.1f} s against {at_few:.1f} s on {FEW:,}"
