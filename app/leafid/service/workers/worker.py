@@ -20,7 +20,7 @@ from leafid.core.memory import release_memory
 from leafid.service.workers.handover import take_over
 
 ORPHAN_GRACE_SECONDS = 5
-LONG_JOB_SECONDS = 0.5
+LONG_JOB_SECONDS = 0.2
 
 
 class Placeholder(Enum):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from leafid.core.arrays import Bytes, Floats
+from leafid.core.memory import release_memory
 from leafid.vision.model.session import open_session
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ def run_network(name: Literal["objects", "anatomy", "intact"], pixels: Bytes) ->
     """Outputs × height × width probabilities, for height × width × inputs levels."""
     levels = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
     session = _session(name)
-    options = _giving_back_memory() if levels[0, 0].size > LARGE_AREA else None
+    options = None
+    if levels[0, 0].size > LARGE_AREA:
+        release_memory()  # what decoding left, since this run is a measurement's peak
+        options = _giving_back_memory()
     return np.asarray(session.run(None, {"levels": levels}, options)[0][0])
 
 
