@@ -1,6 +1,6 @@
-"""The speed table of docs/speed.md. It needs Linux, two free cores and 4 GB each of memory and disk.
+"""The speed table of docs/speed.md. It needs Linux, two free cores and 8 GB each of memory and disk.
 
-python -m benchmarks FOLDER... --baselines PYTHON [--outdoors FOLDER] [--earlier PATH] [--only PART...]
+python -m benchmarks FOLDER... --baselines PYTHON [--outdoors FOLDER] [--earlier LEAFID] [--only PART...]
 """
 
 import argparse
@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("folders", nargs="+", type=Path, metavar="FOLDER", help="<Species>/<picture>; one for each backdrop")
     add("--baselines", metavar="PYTHON", help="an interpreter that has benchmarks/requirements.txt")
     add("--outdoors", type=Path, metavar="FOLDER", help="photos of foliage")
-    add("--earlier", metavar="PATH", help="a PYTHONPATH with an earlier release, whose import is timed too")
+    add("--earlier", metavar="LEAFID", help="the command of an earlier release, whose import is timed too")
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=", ".join(PARTS))
     add("--photos", type=int, default=24, help="photos that are timed (default: 24)")
     add("--references", type=int, default=400, help="pictures in the real library (default: 400)")

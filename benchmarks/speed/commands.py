@@ -10,7 +10,7 @@ from sqlalchemy import delete
 from benchmarks.speed import importing
 from benchmarks.speed.harness import pictures
 from benchmarks.speed.harness.bench import Bench
-from benchmarks.speed.harness.processes import form, on_cores, run_command, serving
+from benchmarks.speed.harness.processes import LEAFID, form, on_cores, run_command, serving
 from benchmarks.speed.harness.table import Row, ms
 from benchmarks.speed.latency import ANSWERED
 from leafid.service.intake.sources import open_labelled
@@ -61,13 +61,13 @@ def against_earlier(bench: Bench) -> Row:
             (folder := bench.scratch / "labelled" / name / sample.species).mkdir(parents=True, exist_ok=True)
             shutil.copy(sample.path, folder / f"{number}{sample.path.suffix}")
     rates = []
-    for release, variables in enumerate(({}, {"PYTHONPATH": bench.earlier})):
+    for release, program in enumerate((LEAFID, [bench.earlier])):
         _, few, many = (  # the first run compiles, and builds the models' graphs
             run_command(
                 bench.settings(f"release {release}, run {run}"),
                 bench.one_core,
                 *("import", bench.scratch / "labelled" / name),
-                **variables,
+                program=program,
             )
             for run, name in enumerate(("few", "few", "many"))
         )

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -43,12 +43,14 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
-def run_command(settings: Settings, cores: set[int], *arguments: object, **variables: str) -> float:
+def run_command(
+    settings: Settings, cores: set[int], *arguments: object, program: Sequence[str] = LEAFID
+) -> float:
     """Seconds for a command of leafid. A picture without a leaf does not make it a failure."""
-    command = [*LEAFID, *map(str, arguments)]
+    command = [*program, *map(str, arguments)]
     start = time.perf_counter()
     with on_cores(cores):
-        done = subprocess.run(command, env=environment(settings) | variables, capture_output=True, text=True)
+        done = subprocess.run(command, env=environment(settings), capture_output=True, text=True)
     if done.returncode and "no lea" not in (done.stdout + done.stderr).lower():
         raise RuntimeError(done.stderr)
     return time.perf_counter() - start
